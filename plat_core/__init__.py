@@ -1,0 +1,34 @@
+"""Train and explain classifiers on gene expression."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plat_core.errors import InputError
+
+if TYPE_CHECKING:
+    from plat_core.data.bundled import load_cohort as load_cohort
+    from plat_core.data.cohort import Cohort as Cohort
+
+__version__ = "0.1.0"
+
+# Names load on first use: torch alone takes seconds to import, and most callers need only a part.
+_MODULES = {
+    "Cohort": "data.cohort",
+    "load_cohort": "data.bundled",
+    "read_cohort": "data.reading",
+    "read_measurements": "data.reading",
+    "simulate": "simulation",
+    "enrich": "enrichment",
+}
+
+__all__ = ["InputError", *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

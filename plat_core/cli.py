@@ -1,0 +1,44 @@
+"""The ``plat`` command."""
+
+import argparse
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from plat_core import InputError, __version__, commands
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="plat",
+        description="Train and explain classifiers on gene expression. With no command, open the dashboard.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for found in pkgutil.iter_modules(commands.__path__):
+        if found.name.startswith("_"):
+            continue
+        command = import_module(f"{commands.__name__}.{found.name}")
+        # A trailing underscore keeps a module's name clear of Python's keywords.
+        subparser = subparsers.add_parser(
+            found.name.rstrip("_"), help=command.__doc__, description=command.__doc__
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(handler=command.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, "app")
+    arguments = build_parser().parse_args(words)
+    try:
+        arguments.handler(arguments)
+    except (InputError, OSError) as error:
+        print(f"plat: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Cohorts: reading, gene ids, preprocessing, audit and downloads."""

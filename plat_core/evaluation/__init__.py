@@ -1,0 +1,1 @@
+"""Cross-validation, metrics, intervals, tests and model search."""

@@ -1,0 +1,1 @@
+"""What a model uses: attention, nodes, attributions and the evidence for them."""

@@ -1,0 +1,71 @@
+"""One colour-blind-safe look for every chart, and the one way that users' text enters a chart.
+
+Figures leave backgrounds and text colour unset, so that they suit a light page, a dark one and paper.
+"""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Okabe and Ito's palette, then Tol's muted one.
+BLUE, VERMILION, GREEN, ORANGE, PINK, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, "#999933", "#882255", "#44AA99", "#AA4499", "#DDCC77")
+ACCENT = "#7B5EA7"
+"""For marks that belong to no class and no model."""
+GREY = "#8C8C8C"
+GRID = "rgba(140, 140, 140, 0.2)"
+SEQUENTIAL = [[0.0, "#F1EEF6"], [0.5, "#9E8BC4"], [1.0, "#3F2A70"]]
+DIVERGING = [[0.0, BLUE], [0.5, "#F4F4F4"], [1.0, VERMILION]]
+REFERENCE_LINE = {"color": GREY, "dash": "dash", "width": 1.5}
+
+_MODEL_COLOURS = {
+    "plat": ACCENT,
+    "mlp": GREEN,
+    "ft_transformer": ORANGE,
+    "bah": PINK,
+    "ridge": SKY,
+    "elastic_net": "#999933",
+    "random_forest": "#882255",
+}
+
+CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False, "toImageButtonOptions": {"format": "svg"}}
+
+_AXIS = {"gridcolor": GRID, "zerolinecolor": GRID, "linecolor": GRID, "automargin": True}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": PALETTE,
+        "font": {"size": 14},
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+
+
+def new_figure(*, x: str | None = None, y: str | None = None, height: int = 380, **layout: Any) -> go.Figure:
+    """An empty figure in the house style, with the axis titles ``x`` and ``y``."""
+    return go.Figure(layout={"template": _TEMPLATE, "height": height}).update_layout(
+        xaxis_title=x, yaxis_title=y, **layout
+    )
+
+
+def class_colours(classes: Iterable[str]) -> dict[str, str]:
+    """Each class's colour. It depends on the set of names alone, so it is the same in every chart."""
+    return {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(sorted(set(classes)))}
+
+
+def model_colour(model: str) -> str:
+    return _MODEL_COLOURS.get(model, GREY)
+
+
+def plain(text: object, *, width: int | None = None) -> str:
+    """Escape a user's text so that Plotly draws it as typed, cut to ``width`` characters if given."""
+    text = str(text)
+    if width is not None and len(text) > width:
+        text = text[: width - 1] + "…"
+    # Plotly fills in %{...} in hover templates.
+    return html.escape(text, quote=False).replace("%{", "&#37;{")

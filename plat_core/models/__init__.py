@@ -1,0 +1,1 @@
+"""scikit-learn classifiers, and the registry that lists them."""

@@ -1,0 +1,1 @@
+"""Stacked torch networks, and the one trainer that they share."""

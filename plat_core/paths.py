@@ -1,0 +1,35 @@
+"""Where the bundled files and the user's own files live, and how to write there safely."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+ASSETS = APP_FOLDER / "assets"
+
+
+def home_folder(name: str) -> Path:
+    """A folder under ``PLAT_HOME`` that only its owner can read, made on first use."""
+    from platformdirs import user_data_dir
+
+    folder = Path(os.environ.get("PLAT_HOME") or user_data_dir("plat")).expanduser().absolute() / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a path to write a file or a new folder at. It becomes ``target`` whole, or not at all."""
+    draft = target.with_name(f".draft-{uuid.uuid4().hex[:8]}-{target.name}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink(missing_ok=True)

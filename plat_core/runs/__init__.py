@@ -1,0 +1,1 @@
+"""The analysis pipeline, run folders, background jobs and the report."""

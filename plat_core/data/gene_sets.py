@@ -1,0 +1,149 @@
+"""Libraries of gene sets: bundled, downloaded, or the user's own GMT files."""
+
+import csv
+import io
+import lzma
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from plat_core.data.gene_ids import map_genes
+from plat_core.errors import InputError
+from plat_core.paths import ASSETS, home_folder
+
+_MSIGDB = "MSigDB 7.5.1, Broad Institute, MIT and the Regents of the University of California (CC BY 4.0)"
+_WEIGHT = re.compile(r",-?[\d.]+$")
+
+
+@dataclass(frozen=True)
+class KnownLibrary:
+    """A library that has a name. One with an ``enrichr_name`` may not be shipped, and is downloaded."""
+
+    title: str
+    credit: str
+    enrichr_name: str | None = None
+
+
+LIBRARIES = {
+    "hallmark": KnownLibrary("Hallmark", _MSIGDB),
+    "go_bp": KnownLibrary("GO biological process", "Gene Ontology Consortium, September 2024 (CC BY 4.0)"),
+    "reactome": KnownLibrary("Reactome", f"Reactome, through {_MSIGDB}"),
+    "wikipathways": KnownLibrary("WikiPathways", f"WikiPathways, through {_MSIGDB}"),
+    "signatures": KnownLibrary("Published signatures", _MSIGDB),
+    "kegg": KnownLibrary("KEGG 2021 Human", "Kanehisa Laboratories, through Enrichr", "KEGG_2021_Human"),
+    "disgenet": KnownLibrary("DisGeNET", "DisGeNET, through Enrichr", "DisGeNET"),
+}
+BUNDLED_LIBRARIES = tuple(name for name, known in LIBRARIES.items() if not known.enrichr_name)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Library:
+    """Named sets of genes, with the genes as the source wrote them."""
+
+    title: str
+    sets: Mapping[str, list[str]]
+    credit: str = ""
+
+    @cached_property
+    def membership(self) -> tuple[sparse.csr_array, pd.DataFrame]:
+        """A sets × genes matrix of ones, and each column's current symbol, indexed by its written name."""
+        columns, genes = pd.factorize(np.array(list(chain.from_iterable(self.sets.values())), dtype=object))
+        starts = np.cumsum([0, *map(len, self.sets.values())])
+        matrix = sparse.csr_array(
+            (np.ones(len(columns), dtype=np.int32), columns, starts), shape=(len(self.sets), len(genes))
+        )
+        return matrix, map_genes(genes).table
+
+
+LibrarySource = str | Path | Mapping[str, Iterable[str]] | Library
+"""A library's name, the path of a GMT file, or the sets themselves."""
+
+
+def load_library(source: LibrarySource) -> Library:
+    """Open a library. Nothing is downloaded here."""
+    if isinstance(source, Library):
+        return source
+    if isinstance(source, Mapping):
+        sets = {str(term): [str(gene) for gene in genes] for term, genes in source.items()}
+        return Library(title="Your gene sets", sets=sets)
+    if source in BUNDLED_LIBRARIES:
+        return _bundled(str(source))
+    if isinstance(source, str) and source in LIBRARIES:
+        path, known = library_path(source), LIBRARIES[source]
+        if not path.is_file():
+            raise InputError(
+                f"{known.title} is not on this computer yet. Run `plat download {source}`, "
+                "or give the path of a GMT file."
+            )
+        return read_gmt(path.read_bytes(), title=known.title, credit=known.credit)
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise InputError(
+            f"There is no library or file called {str(source)!r}. "
+            f"Choose from {', '.join(LIBRARIES)}, or give the path of a GMT file."
+        )
+    return read_gmt(path.read_bytes(), title=path.name)
+
+
+def library_path(name: str) -> Path:
+    """Where a named library lies, or will lie once it is downloaded."""
+    if name in BUNDLED_LIBRARIES:
+        return ASSETS / "gene_sets" / f"{name}.gmt.xz"
+    return home_folder("downloads") / f"{name}.gmt"
+
+
+def library_of(gene_set: str) -> str:
+    """The name of the bundled library that holds a gene set."""
+    for name in BUNDLED_LIBRARIES:
+        if gene_set in _bundled(name).sets:
+            return name
+    raise InputError(
+        f"No bundled library has a gene set called {gene_set!r}. Give its full name, such as HALLMARK_HYPOXIA."
+    )
+
+
+@lru_cache(maxsize=4)
+def read_gmt(content: bytes, *, title: str, credit: str = "") -> Library:
+    """Read a GMT file's bytes: on each line a set's name, a description and its genes, parted by tabs."""
+    from charset_normalizer import from_bytes
+
+    text = str(from_bytes(content).best() or "")
+    sets: dict[str, list[str]] = {}
+    for line in io.StringIO(text, newline=None):
+        term, *rest = _cells(line.rstrip("\n"))
+        # Enrichr writes a weight after each gene in some libraries.
+        genes = [_WEIGHT.sub("", gene) if "," in gene else gene for gene in rest[1:] if gene]
+        if not term or not genes or term.startswith("#"):
+            continue
+        name, copy = term, 1
+        while sets.get(name, genes) != genes:
+            copy += 1
+            name = f"{term} ({copy})"
+        sets[name] = genes
+    if not sets or text.lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
+        raise InputError(
+            f"{title} is not a GMT file. Each line needs a set's name, a description (which may be empty) "
+            "and then its genes, all parted by tabs."
+        )
+    return Library(title=title, sets=sets, credit=credit)
+
+
+def _cells(line: str) -> list[str]:
+    # Spreadsheets quote some cells. A line at a time, so that a stray quote cannot swallow the next sets.
+    quoted = '"' in line and line.count('"') % 2 == 0
+    cells = next(csv.reader([line], delimiter="\t")) if quoted else line.split("\t")
+    return [cell.strip() for cell in cells]
+
+
+@cache
+def _bundled(name: str) -> Library:
+    lines = lzma.decompress(library_path(name).read_bytes()).decode().splitlines()
+    sets = {cells[0]: cells[2:] for cells in (line.split("\t") for line in lines)}
+    return Library(title=LIBRARIES[name].title, sets=sets, credit=LIBRARIES[name].credit)

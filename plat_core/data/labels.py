@@ -113,6 +113,11 @@ def plain_form(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
+def is_placeholder(text: str) -> bool:
+    """Whether a cell of the sheet says only that its value is not known."""
+    return bool(_PLACEHOLDER.fullmatch(plain_form(text)))
+
+
 def _leaning(name: str) -> int:
     text = plain_form(name).replace("_", " ")
     words = set(re.findall(r"[a-z]+|[+-]$|^[01](?=$|:|\.0$)", text))

@@ -1,0 +1,94 @@
+"""Find samples that are repeats of one another from their expression alone."""
+
+import numpy as np
+import pandas as pd
+
+from plat_core.data.cohort import Measurements
+from plat_core.data.components import VARIABLE_GENES, variable_expression
+
+_MOST_COPIES = 12
+_NEIGHBOURS = 2 * _MOST_COPIES
+_FEWEST_GENES = 5
+# The widest that a set of repeats may be, as a share of the squared distance to the next sample. Small
+# biological clusters are commoner than look-alike pairs, so larger sets must be tighter.
+_WIDEST_PAIR, _WIDEST_SET = 0.8, 0.65
+_FALSE_ALARMS = 0.01
+_IDENTICAL = 1e-4
+
+
+def find_duplicates(measurements: Measurements) -> pd.DataFrame:
+    """Pairs of samples that are far closer to each other than either is to the rest.
+
+    No fixed correlation tells repeats apart: unrelated normal tissues can be more alike than two runs of one
+    tumour. What marks repeats is a gap between them and the next nearest sample, wider than chance leaves
+    in data of that many dimensions. Samples in a large cluster of similar ones have no such gap.
+
+    Returns
+    -------
+    DataFrame
+        A row per pair: the positions ``first`` and ``second``, and ``distance``, their squared distance as
+        a share of that to the nearest sample beyond the gap. Identical profiles have 0.
+    """
+    samples = len(measurements.expression)
+    # Comparing all pairs grows with the square of the samples, so a compendium is compared on fewer genes.
+    values = variable_expression(measurements, most=int(np.clip(2e10 / samples**2, 256, VARIABLE_GENES)))
+    if samples < 4 or values.shape[1] < _FEWEST_GENES:
+        return pd.DataFrame({"first": [], "second": []}, dtype=int).assign(distance=0.0)
+    neighbours, distances = _nearest(_profiles(values))
+
+    # A set of repeats is a small part of the cohort; half of it is a class.
+    most = min(_MOST_COPIES - 1, max(1, samples // 4 - 1))
+    gaps = distances[:, :most] / distances[:, 1 : most + 1]
+    copies = np.arange(1, most + 1)
+    # Among unrelated points in d dimensions, the k-th gap is below g with probability g ** (k * d / 2).
+    by_chance = (_FALSE_ALARMS / samples) ** (2 / (_dimensions(distances, values.shape[1]) * np.sqrt(copies)))
+    wide = gaps < np.minimum(by_chance, np.where(copies == 1, _WIDEST_PAIR, _WIDEST_SET))
+    inside = (wide * copies).max(axis=1, keepdims=True)
+    identical = distances <= _IDENTICAL
+    first, rank = np.nonzero((np.arange(distances.shape[1]) < inside) | identical)
+    shares = np.where(identical, 0, distances / np.take_along_axis(distances, inside, axis=1))
+    second = neighbours[first, rank]
+    claims = pd.DataFrame(
+        {
+            "first": np.minimum(first, second),
+            "second": np.maximum(first, second),
+            "distance": shares[first, rank].astype(float),
+        }
+    )
+    pairs = claims.groupby(["first", "second"], as_index=False)["distance"].agg(["max", "size"])
+    # Both must agree: an outlier's nearest neighbour is no copy of it.
+    pairs = pairs[(pairs["size"] == 2) | (pairs["max"] == 0)]
+    return pairs.drop(columns="size").rename(columns={"max": "distance"}).reset_index(drop=True)
+
+
+def _profiles(values: np.ndarray) -> np.ndarray:
+    """Rows whose squared distances are about 1 between unrelated samples."""
+    values /= np.maximum(values.std(axis=0), 1e-6) * np.sqrt(2 * values.shape[1])
+    # One array may be brighter than its replicate throughout.
+    values -= values.mean(axis=1, keepdims=True)
+    return values
+
+
+def _nearest(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's nearest others, and the squared distances to them, nearest first."""
+    count = min(_NEIGHBOURS, len(profiles) - 1)
+    lengths = np.einsum("ij,ij->i", profiles, profiles)
+    neighbours, distances = [], []
+    for start in range(0, len(profiles), 256):
+        rows = np.arange(start, min(start + 256, len(profiles)))
+        block = -2 * profiles[rows] @ profiles.T
+        block += lengths
+        block[np.arange(len(rows)), rows] = np.inf
+        nearest = np.argpartition(block, count - 1, axis=1)[:, :count]
+        nearest = np.take_along_axis(nearest, np.take_along_axis(block, nearest, 1).argsort(axis=1), 1)
+        neighbours.append(nearest)
+        distances.append(np.take_along_axis(block, nearest, 1) + lengths[rows, None])
+    return np.vstack(neighbours), np.maximum(np.vstack(distances), _IDENTICAL)
+
+
+def _dimensions(distances: np.ndarray, genes: int) -> float:
+    """Levina and Bickel's estimate of the data's own dimension, from neighbours too far off to be copies."""
+    count = distances.shape[1]
+    near = max(1, count // 3)
+    growth = np.median(np.log(distances[:, -1] / distances[:, near - 1])) / 2
+    return min(genes, np.sum(1 / np.arange(near, count)) / max(growth, 1e-9))

@@ -51,14 +51,8 @@ def principal_components(measurements: Measurements, *, count: int = 5) -> Compo
     values = variable_expression(measurements)
     scores = np.zeros((len(values), count))
     if values.size:
-        # Randomised subspace iteration (Halko et al. 2011), written out because importing scikit-learn
-        # would take a page longer than the whole calculation.
-        basis = values @ np.random.default_rng(0).standard_normal((values.shape[1], count + 15), np.float32)
-        for _ in range(5):
-            basis = values @ (values.T @ np.linalg.qr(basis)[0])
-        basis = np.linalg.qr(basis)[0]
-        left, lengths, _ = np.linalg.svd(basis.T @ values, full_matrices=False)
-        found = (basis @ left * lengths)[:, :count]
+        left, lengths, _ = leading_directions(values, count)
+        found = left * lengths
         # A component's sign is arbitrary; fixing it keeps a plot from flipping.
         scores[:, : found.shape[1]] = found * np.where((found**3).sum(axis=0) < 0, -1, 1)
     total = np.einsum("ij,ij->i", values, values).sum(dtype=np.float64)
@@ -68,6 +62,19 @@ def principal_components(measurements: Measurements, *, count: int = 5) -> Compo
         shares=(scores**2).sum(axis=0) / (total or 1),
         genes=values.shape[1],
     )
+
+
+def leading_directions(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first ``count`` terms of ``numpy.linalg.svd(values)``, by seeded subspace iteration.
+
+    scikit-learn has the same, but importing it would take a page longer than the whole calculation.
+    """
+    basis = values @ np.random.default_rng(0).standard_normal((values.shape[1], count + 15), np.float32)
+    for _ in range(4):
+        basis = values @ (values.T @ np.linalg.qr(basis)[0])
+    basis = np.linalg.qr(basis)[0]
+    left, lengths, right = np.linalg.svd(basis.T @ values, full_matrices=False)
+    return basis @ left[:, :count], lengths[:count], right[:count]
 
 
 def _centre(values: np.ndarray) -> np.ndarray:

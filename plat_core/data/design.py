@@ -108,8 +108,9 @@ def find_design(cohort: Measurements, *, group: str | None = None, batch: str | 
     if len(twins):
         samples, sets = _repeats(_connect(twins, len(ids)))
         notices.append(
-            f"{samples:,} samples have near-identical profiles, in {sets:,} {'set' if sets == 1 else 'sets'}: "
-            "probably replicates or repeated patients. Each set stays on one side of every split."
+            f"{samples:,} samples have near-identical profiles, "
+            f"in {sets:,} {'set' if sets == 1 else 'sets'}: probably replicates or repeated patients. "
+            "Each set stays on one side of every split."
         )
     return Design(
         groups=_connect(np.vstack([*links.values(), twins]), len(ids)),

@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import Measurements
-from plat_core.data.components import VARIABLE_GENES, variable_expression
+from plat_core.data.components import VARIABLE_GENES, leading_directions, variable_expression
 
 _MOST_COPIES = 12
 _NEIGHBOURS = 2 * _MOST_COPIES
 _FEWEST_GENES = 5
+_SHARED_DIRECTIONS = 20
 # The widest that a set of repeats may be, as a share of the squared distance to the next sample. Small
 # biological clusters are commoner than look-alike pairs, so larger sets must be tighter.
 _WIDEST_PAIR, _WIDEST_SET = 0.8, 0.65
-_FALSE_ALARMS = 0.01
+_FALSE_ALARMS = 0.02
 _IDENTICAL = 1e-4
 
 
@@ -62,33 +63,33 @@ def find_duplicates(measurements: Measurements) -> pd.DataFrame:
 
 
 def _profiles(values: np.ndarray) -> np.ndarray:
-    """Rows whose squared distances are about 1 between unrelated samples."""
-    values /= np.maximum(values.std(axis=0), 1e-6) * np.sqrt(2 * values.shape[1])
+    """Rows of length 1 that stress what is a sample's own over what it shares with its subtype."""
+    values /= np.maximum(values.std(axis=0), 1e-6)
     # One array may be brighter than its replicate throughout.
     values -= values.mean(axis=1, keepdims=True)
-    return values
+    left, lengths, right = leading_directions(values, min(_SHARED_DIRECTIONS, min(values.shape) // 16) + 1)
+    values -= (left * (lengths - lengths[-1])) @ right
+    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-6)
 
 
 def _nearest(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's nearest others, and the squared distances to them, nearest first."""
     count = min(_NEIGHBOURS, len(profiles) - 1)
-    lengths = np.einsum("ij,ij->i", profiles, profiles)
     neighbours, distances = [], []
     for start in range(0, len(profiles), 256):
         rows = np.arange(start, min(start + 256, len(profiles)))
         block = -2 * profiles[rows] @ profiles.T
-        block += lengths
         block[np.arange(len(rows)), rows] = np.inf
         nearest = np.argpartition(block, count - 1, axis=1)[:, :count]
         nearest = np.take_along_axis(nearest, np.take_along_axis(block, nearest, 1).argsort(axis=1), 1)
         neighbours.append(nearest)
-        distances.append(np.take_along_axis(block, nearest, 1) + lengths[rows, None])
+        distances.append(np.take_along_axis(block, nearest, 1) + 2)
     return np.vstack(neighbours), np.maximum(np.vstack(distances), _IDENTICAL)
 
 
 def _dimensions(distances: np.ndarray, genes: int) -> float:
     """Levina and Bickel's estimate of the data's own dimension, from neighbours too far off to be copies."""
     count = distances.shape[1]
-    near = max(1, count // 3)
+    near = max(1, count // 2)
     growth = np.median(np.log(distances[:, -1] / distances[:, near - 1])) / 2
-    return min(genes, np.sum(1 / np.arange(near, count)) / max(growth, 1e-9))
+    return min(genes - 2, np.sum(1 / np.arange(near, count)) / max(growth, 1e-9))

@@ -1,0 +1,17 @@
+"""The one way that users' text enters anything that Streamlit renders as Markdown."""
+
+import re
+
+# Streamlit goes on to read links, emoji, icons and arrows out of text that Markdown has unescaped.
+_SECOND_READING = re.compile(r"[:@](?=\S)|(?<=www)\.|[-<>](?=[->=])", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_WORD_JOINER = "\u2060"
+
+
+def plain(text: object) -> str:
+    """Escape text so that a label, message, heading, metric, tab or radio option shows it as typed.
+
+    Select boxes, text inputs, ``st.dataframe`` cells and ``st.code`` show text as it is, and need no escaping.
+    """
+    unlinked = _SECOND_READING.sub(rf"\g<0>{_WORD_JOINER}", " ".join(str(text).split()))
+    return _PUNCTUATION.sub(r"\\\g<0>", unlinked)

@@ -1,0 +1,71 @@
+"""Charts, tables, downloads and progress, the same way on every page."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from plat_core.figures.theme import CHART_CONFIG
+from plat_core.progress import Progress
+from plat_core.ui.text import plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def chart(figure: go.Figure, *, key: str | None = None) -> None:
+    st.plotly_chart(figure, key=key, config=CHART_CONFIG)
+
+
+def clickable_chart(figure: go.Figure, *, key: str, sets: str) -> None:
+    """Draw a chart on which a click puts the point's first ``customdata`` in ``st.session_state[sets]``."""
+    clicks = f"{key}-clicks"
+    # A new key after each click clears Plotly's own selection, which would otherwise swallow a second click.
+    widget = f"{key}-{st.session_state.get(clicks, 0)}"
+
+    def remember() -> None:
+        for point in st.session_state[widget].selection.points[:1]:
+            if "customdata" in point:
+                st.session_state[sets] = point["customdata"][0]
+        st.session_state[clicks] = st.session_state.get(clicks, 0) + 1
+
+    st.plotly_chart(figure, key=widget, config=CHART_CONFIG, on_select=remember, selection_mode="points")
+
+
+def table(frame: "pd.DataFrame", *, name: str, shown: "pd.DataFrame | None" = None, **options: Any) -> None:
+    """Show a table, or the part ``shown`` of it, above buttons that download all of it as ``name``."""
+    st.dataframe(frame if shown is None else shown, hide_index=True, placeholder="", **options)
+    download_buttons(frame, name=name)
+
+
+def download_buttons(frame: "pd.DataFrame", *, name: str) -> None:
+    from plat_core.data.spreadsheets import to_csv, to_excel
+
+    with st.container(horizontal=True):
+        for label, suffix, write in (
+            ("CSV", "csv", lambda: to_csv(frame)),
+            ("Excel", "xlsx", lambda: to_excel({"table": frame})),
+        ):
+            file = f"{name}.{suffix}"
+            st.download_button(f"Download {label}", write, file, key=file, on_click="ignore", type="tertiary")
+
+
+def bullets(lines: Iterable[str]) -> None:
+    """A list of plain-text sentences, such as notices."""
+    st.markdown("\n".join(f"- {plain(line)}" for line in lines))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar for work that is done in the page's own process. It goes when the work ends."""
+    place = st.empty()
+
+    def show(share: float, step: str) -> None:
+        place.progress(min(max(share, 0.0), 1.0), plain(step))
+
+    try:
+        yield show
+    finally:
+        place.empty()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -55,16 +56,14 @@ def label_cohort(measurements: Measurements, label: str) -> Cohort:
             expression.to_numpy()[kept], index=expression.index[kept], columns=expression.columns, copy=False
         )
         samples = samples[kept]
-    return Cohort(
-        **vars(measurements)
-        | {
-            "expression": expression,
-            "samples": samples,
-            "labels": samples[column],
-            "notices": [*measurements.notices, *notices],
-            "arguments": [*measurements.arguments, "--label", column],
-        }
-    )
+    changes: dict[str, Any] = {
+        "expression": expression,
+        "samples": samples,
+        "labels": samples[column],
+        "notices": [*measurements.notices, *notices],
+        "arguments": [*measurements.arguments, "--label", column],
+    }
+    return Cohort(**vars(measurements) | changes)
 
 
 def label_columns(samples: pd.DataFrame) -> list[str]:
@@ -133,7 +132,7 @@ def _classes_in(column: pd.Series) -> tuple[pd.Series, list[str]]:
     spellings: dict[str, list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         spellings.setdefault(re.sub(r"^(-?\d+)\.0+$", r"\1", plain_form(text)), []).append(text)
-    classes, notices = {}, []
+    classes, notices = dict[str, str](), []
     for form, found in spellings.items():
         if _PLACEHOLDER.fullmatch(form) or (form == "-" and "+" not in spellings):
             continue

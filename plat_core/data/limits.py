@@ -9,8 +9,9 @@ MOST_CLASSES = 100
 MOST_UPLOAD_BYTES = 1024 * 2**20
 MOST_UNPACKED_BYTES = 32 * 2**30
 MOST_WHOLE_FILE_BYTES = 2**30
-"""For what cannot be streamed: a workbook's unpacked contents, a sample sheet or a probe table."""
+"""For what cannot be streamed: the contents of a workbook, or of a packed Parquet or h5ad file."""
 
+MOST_SHEET_BYTES = 2**28
 MOST_LINE_BYTES = 16 * 2**20
 
 LARGE_CELLS = 50_000_000

@@ -1,29 +1,15 @@
-"""Read users' expression files and sample sheets."""
+"""Read users' expression files and sample sheets.
 
-from pathlib import Path
-from typing import Any
+A file passes through these stages, each in its own module:
 
-import pandas as pd
+1. ``files``, ``workbook``: bytes become text. ``parquet`` and ``h5ad`` skip to stage 3.
+2. ``text_table``, ``layout``: the first rows show the header and the columns of numbers.
+3. ``orientation``, ``matrix``: which side has the genes, and what each column is.
+4. ``sheet``, ``ids``, ``selection``: the sheet is joined by id, and samples are chosen.
+5. ``rows``, ``cells``, ``numerals``: the chosen values stream into one matrix.
+6. ``genes``: rows that are no genes go, and repeats are merged.
+"""
 
-from plat_core.data.cohort import SIMULATED_PREFIX, Cohort, Measurements
-from plat_core.data.labels import label_cohort
-from plat_core.data.scale import detect_scale
+from plat_core.data.reading.measurements import read_cohort, read_measurements
 
-
-def read_measurements(expression: Any, samples: Any = None, **overrules: Any) -> Measurements:
-    """Read a clean table with genes in rows."""
-    path = Path(expression[0] if isinstance(expression, list) else expression)
-    table = pd.read_csv(path, sep=None, engine="python", index_col=0).T.astype(float)
-    sheet, arguments = pd.DataFrame(index=table.index), [str(path)]
-    if samples:
-        sheet = pd.read_csv(samples, sep=None, engine="python", dtype=str)
-        sheet = sheet.set_index(sheet.columns[0]).reindex(table.index)
-        arguments += ["--samples", str(samples)]
-    simulated = table.index.str.startswith(SIMULATED_PREFIX).all()
-    scale = overrules.get("scale") or ("simulated" if simulated else detect_scale(table.to_numpy()))
-    return Measurements(expression=table, samples=sheet, scale=scale, name=path.name, arguments=arguments)
-
-
-def read_cohort(expression: Any, samples: Any = None, label: str = "class", **overrules: Any) -> Cohort:
-    """Read, and keep the samples that have a class in the column ``label``."""
-    return label_cohort(read_measurements(expression, samples, **overrules), label)
+__all__ = ["read_cohort", "read_measurements"]

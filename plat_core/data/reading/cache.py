@@ -1,0 +1,59 @@
+"""Keep large matrices in a binary form, so that opening them again is immediate."""
+
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from plat_core import __version__
+from plat_core.data import limits
+from plat_core.data.cohort import Measurements
+from plat_core.data.storage import open_measurements, save_measurements
+from plat_core.paths import home_folder, staged
+
+_KEPT_ENTRIES = 3
+_DAY = 24 * 3600
+
+
+def cached(
+    read: Callable[[], Measurements], *, files: Sequence[Path], arguments: Sequence[str]
+) -> Measurements:
+    """What ``read`` gives, from the cache if the files and the way of reading them have not changed."""
+    # An edit can put a file's size and modification time back, but not the time of its last change.
+    states = [
+        (str(path), (state := path.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns) for path in files
+    ]
+    key = hashlib.sha256(json.dumps([__version__, states, arguments]).encode()).hexdigest()
+    try:
+        entry = home_folder("cache") / f"matrix-{key[:32]}"
+    except OSError:
+        return read()
+    with suppress(OSError, ValueError, KeyError):
+        measurements = open_measurements(entry)
+        entry.touch()
+        return measurements
+    measurements = read()
+    if measurements.expression.size > limits.LARGE_CELLS:
+        # A full disk costs only the next reading's speed.
+        with suppress(OSError, SafetensorError):
+            _make_room(entry)
+            with staged(entry) as draft:
+                save_measurements(measurements, draft)
+            # Mapped from the disk, the matrix takes no memory that the system cannot reclaim.
+            return open_measurements(entry)
+    return measurements
+
+
+def _make_room(entry: Path) -> None:
+    """Remove a damaged entry of this name, the entries used longest ago, and what a killed reading left."""
+    others = sorted(set(entry.parent.glob("matrix-*")) - {entry}, key=lambda path: -path.stat().st_mtime)
+    drafts = [
+        path for path in entry.parent.glob(".draft-*-matrix-*") if path.stat().st_mtime < time.time() - _DAY
+    ]
+    for folder in (entry, *others[_KEPT_ENTRIES - 1 :], *drafts):
+        shutil.rmtree(folder, ignore_errors=True)

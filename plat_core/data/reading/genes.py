@@ -1,0 +1,116 @@
+"""Leave one row for each gene: drop what is no gene, and merge repeats."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from plat_core.data.cohort import Scale
+from plat_core.data.reading.cells import cell_text
+from plat_core.data.reading.names import find_clinical, is_total, made_unique
+from plat_core.data.reading.table import Matrix, keep_rows
+from plat_core.errors import InputError, name_some
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    rf"(?i)\d\d?[-. /]{_MONTH}([-. /]\d{{2,4}})?|{_MONTH}[- /]\d\d?|\d{{1,4}}([-./])\d\d?\4\d{{1,4}}( [\d:]+)?"
+)
+_SERIAL_DATE = re.compile(r"(3[6-9]|4\d)\d{3}")
+_LOST = {"", "?", "-", "--", "---", ".", "NA", "N/A", "#N/A", "nan", "NaN", "null"}
+_LARGEST_VALUE = 1e30
+
+
+def drop_other_rows(matrix: Matrix) -> Matrix:
+    """Set aside totals, footers and facts about the samples, and refuse a matrix that is left with nothing."""
+    values, genes, notices = matrix.values, np.array(matrix.genes, object), list(matrix.notices)
+    if not len(genes):
+        raise InputError("The expression table has no rows of numbers. Check that it is complete.")
+    highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
+    if np.isnan(highest).all():
+        raise InputError("Every value in the expression table is missing. Export it again, with its numbers.")
+    footer = np.logical_and.accumulate(np.isnan(highest)[::-1])[::-1]
+    totals = np.array([is_total(gene) for gene in genes])
+    copies = np.array([gene.endswith("_PAR_Y") for gene in genes]) & (highest == 0)
+    clinical = find_clinical(matrix.genes) & ~(footer | totals)
+    for rows, what in (
+        (footer, "Left out the last rows, which have no values"),
+        (totals, "Left out rows that are totals, not genes"),
+        (copies, "Left out the empty Y-chromosome copies of genes"),
+        (clinical, "Read these rows as facts about the samples, not as genes"),
+    ):
+        if rows.any():
+            notices.append(f"{what}: {name_some(gene or 'unnamed' for gene in genes[rows])}.")
+    facts = {
+        genes[row]: [cell_text(value) for value in values[row].tolist()]
+        for row in np.flatnonzero(clinical)
+        if genes[row] not in matrix.samples
+    }
+    if not len(kept := np.flatnonzero(~(footer | totals | copies | clinical))):
+        raise InputError(f"None of the rows of the expression table is a gene: {name_some(genes)}.")
+    infinite = kept[np.fmax(highest, -lowest)[kept] > _LARGEST_VALUE]
+    for row in infinite:
+        values[row, np.abs(values[row]) > _LARGEST_VALUE] = np.nan
+    if len(infinite):
+        notices.append(f"Read the infinite values of these genes as missing: {name_some(genes[infinite])}.")
+    samples = matrix.samples.assign(**facts)
+    return _with_rows(replace(matrix, samples=samples, notices=notices), kept)
+
+
+def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
+    """Add up the rows of one gene, or average them on a log scale. Rows whose name is lost stay apart."""
+    genes, notices = matrix.genes, list(matrix.notices)
+    dates = {gene for gene in genes if _DATE.fullmatch(gene)}
+    if len(numbers := [gene for gene in genes if gene.isdecimal()]) < min(len(genes) / 10, 60):
+        dates |= set(filter(_SERIAL_DATE.fullmatch, numbers))
+    if dates:
+        notices.append(
+            f"{len(dates):,} gene names look like dates ({name_some(sorted(dates))}), as a spreadsheet makes of "
+            "MARCH1 or SEPT2. They are kept as they are, since a date can stand for more than one gene."
+        )
+    lost = [gene in _LOST or gene in dates for gene in genes]
+    if sum(lost) > len(dates) + 1 or "" in genes:
+        notices.append(f"{sum(lost):,} rows have no usable gene name. They are kept apart and numbered.")
+    numbered = made_unique([gene or "unnamed" for gene in genes])
+    genes = [new if apart else gene for gene, new, apart in zip(genes, numbered, lost, strict=True)]
+    repeated = pd.Index(genes).duplicated()
+    if repeated.any():
+        rows_of: dict[str, list[int]] = {}
+        for row in np.flatnonzero(pd.Index(genes).duplicated(keep=False)).tolist():
+            rows_of.setdefault(genes[row], []).append(row)
+        for rows in rows_of.values():
+            block = matrix.values[rows]
+            total, measured = np.nansum(block, axis=0), (~np.isnan(block)).sum(axis=0)
+            merged = total / np.maximum(measured, 1) if scale == "log" else total
+            matrix.values[rows[0]] = np.where(measured, merged, np.nan)
+        action = "Averaged" if scale == "log" else "Added up"
+        notices.append(f"{action} the rows of {len(rows_of):,} repeated genes: {name_some(rows_of)}.")
+    return _with_rows(replace(matrix, genes=genes, notices=notices), np.flatnonzero(~repeated))
+
+
+def drop_empty_samples(matrix: Matrix) -> Matrix:
+    """Leave out samples that have no value at all, and count the values that others lack."""
+    values, notices = matrix.values, list(matrix.notices)
+    step = max(1, 2**20 // values.shape[1])
+    missing = np.sum(
+        [np.isnan(values[row : row + step]).sum(axis=0) for row in range(0, len(values), step)], axis=0
+    )
+    if (empty := missing == len(values)).all():
+        raise InputError("No sample has a finite value. Export the expression table again, with its numbers.")
+    if empty.any():
+        notices.append(f"Left out samples that have no values: {name_some(matrix.samples.index[empty])}.")
+    if count := missing[~empty].sum():
+        notices.append(
+            f"{count:,} of {len(values) * (~empty).sum():,} values are missing. Training fills them in."
+        )
+    values = keep_rows(values.T, np.flatnonzero(~empty)).T
+    return replace(matrix, values=values, samples=matrix.samples[~empty], notices=notices)
+
+
+def _with_rows(matrix: Matrix, kept: np.ndarray) -> Matrix:
+    return replace(
+        matrix,
+        values=keep_rows(matrix.values, kept),
+        genes=[matrix.genes[row] for row in kept],
+        symbols=[matrix.symbols[row] for row in kept] if matrix.symbols else [],
+    )

@@ -1,0 +1,107 @@
+"""What the name of a row or a column says about it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from plat_core.data.gene_ids import map_genes
+
+MEASURES = (
+    *("unstranded", "expected_count", "numreads", "est_counts", "raw_count", "raw_counts", "read_count"),
+    *("count", "counts", "normalized_count", "tpm", "fpkm", "rpkm", "value", "expression"),
+)
+"""What programs call a sample's column of values, the most wanted first."""
+
+GENE_HEADING = re.compile(
+    r"(?i)#?\s*((hugo|hgnc|mgi|entrez|ensembl|ncbi|external|official)\W?_?)?"
+    r"(genes?|symbols?|probe(.?set)?s?|features?|transcripts?|targets?(?=.id)|tracking|entrez|ensembl)"
+    r"(\W?_?(ids?|names?|symbols?|version))*|id_ref|hybridization ref"
+)
+SAMPLE_HEADING = re.compile(
+    r"(?i)#?\s*(bcr_|geo_)?(samples?|patients?|subjects?|specimen|barcodes?|accession|(case|cell.?line|file)(?=.))"
+    r"(\W?_?(ids?|names?|identifier|barcode|number))*"
+)
+_OTHER_HEADING = re.compile(
+    r"(?i)|#?(ids?|names?|identifier|index|row\.?names|x|unnamed: 0|__index_level_0__)"
+)
+SYMBOL_HEADING = re.compile(r"(?i).*symbols?|(external.)?gene.?(short.)?name|hugo|hgnc")
+GENE_DETAIL = re.compile(
+    r"(?i)chr|chrom(osome)?(.name)?|seqnames|(start|end|stop)(.pos(ition)?)?|strand|width|description|gc"
+    r"|((gene|transcript|eff(ective)?|exon).?)?length|entrez.*|(gene.?)?(bio)?type"
+    r"|(row.?|base|grand.)?(total|sum|mean|average|median)s?|log2?.?(fc|fold.?change)|lfcse|stat|logcpm|aveexpr"
+    r"|(adj.?)?[pq].?val(ue)?|p.?adj|fdr"
+)
+"""Columns that describe a gene or sum up its row, and are not samples even when they hold numbers."""
+
+_TOTAL = re.compile(r"(?i)((grand|column|col).?)?(totals?|sums?|mean|average|median)([ :].*|_counts|_reads)?")
+_TALLY = re.compile(
+    r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|not_aligned"
+    r"|alignment_not_unique"
+)
+_CLINICAL = re.compile(
+    r"(?i)y|os|pfs|dfs|rfs|bmi|(.*[\W_])?(age|sex|gender|labels?|class|target|outcome|status|group|grade|stage"
+    r"|batch|response|responder|survival|event|time|days|months|years|diagnosis|condition|treatment|subtype"
+    r"|relapse|recurrence|purity|rin|plate|patient|subject|donor|replicate|phenotype)([\W_].*)?"
+)
+_GENE_ID = re.compile(
+    r"(?i)ENS[A-Z]*[GT]\d{6}.*|.*_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|.+\|\d+|(gene|feature|probe|g)[\W_]?\d+"
+)
+_SAMPLE_ID = re.compile(
+    r"(?i)(TCGA|GTEX|TARGET)[\W_].+|(GSM|[SED]RR|(sample|patient|simulated)[\W_]?)\d.*|.*\.bam"
+)
+
+
+def is_heading(name: str) -> bool:
+    """Whether this is what people call a column of names."""
+    return any(pattern.fullmatch(name) for pattern in (GENE_HEADING, SAMPLE_HEADING, _OTHER_HEADING))
+
+
+def is_total(name: str) -> bool:
+    """Whether a row of this name sums up the others, or counts the reads that no gene got."""
+    return bool(_TALLY.fullmatch(name) or _TOTAL.fullmatch(name))
+
+
+def look_like_genes(names: Sequence[str]) -> np.ndarray:
+    """Mark gene and probe ids, and known symbols. A bare number could be anything, so it is not marked."""
+    shaped = np.array([bool(_GENE_ID.fullmatch(name)) for name in names], bool)
+    if shaped.all():
+        return shaped
+    known = map_genes(names).table["symbol"].notna().to_numpy()
+    return shaped | (known & [not name.isdecimal() for name in names])
+
+
+def look_like_samples(names: Sequence[str]) -> np.ndarray:
+    return np.array([bool(_SAMPLE_ID.fullmatch(name)) for name in names], bool)
+
+
+def find_clinical(names: Sequence[str]) -> np.ndarray:
+    """Mark the names among a table's genes that are facts about the samples, such as age or a 0/1 label."""
+    return np.array([bool(_CLINICAL.fullmatch(name)) for name in names], bool)
+
+
+def find_clinical_columns(names: Sequence[str]) -> np.ndarray:
+    """Mark also any ordinary word that stands before or after columns of genes."""
+    marked = find_clinical(names)
+    wordy = [bool(re.match(r"[A-Z]?[a-z]{2}\D*$", name)) and name != "nan" for name in names]
+    if sum(wordy) < min(len(names) / 4, 200):
+        for places in (range(len(names)), reversed(range(len(names)))):
+            for place in places:
+                if marked[place] or is_heading(names[place]):
+                    continue
+                if not wordy[place] or look_like_genes(names[place : place + 1])[0]:
+                    break
+                marked[place] = True
+    return marked
+
+
+def made_unique(names: Sequence[str]) -> list[str]:
+    """Number the later bearers of a name: ``a, a (2), a (3)``."""
+    taken, seen, unique = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+            seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique

@@ -1,0 +1,78 @@
+"""Worksheets as tab-separated text, so that one reader finds the table in both."""
+
+import csv
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook, load_workbook
+
+from plat_core.data import limits
+from plat_core.data.labels import plain_form
+from plat_core.data.reading.files import Text, check_unpacked_size, damaged, open_binary
+from plat_core.errors import InputError, name_some
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    name: str
+    rows: list[list]
+
+    def numbers(self) -> int:
+        """About how many cells hold a number, also one that is stored as text."""
+        top = self.rows[:50]
+        found = sum(str(cell)[-1:].isdigit() and not str(cell)[0].isalpha() for row in top for cell in row)
+        return found * len(self.rows) // len(top)
+
+    def has_fractions(self) -> bool:
+        return any(isinstance(cell, float) and not cell.is_integer() for row in self.rows for cell in row)
+
+    def as_text(self, file_name: str) -> Text:
+        stream = io.StringIO()
+        csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
+            [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+            for row in self.rows
+        )
+        size = stream.tell()
+        stream.seek(0)
+        return Text(file_name, size, stream, lambda: stream.tell() / size)
+
+
+def expression_worksheet(worksheets: list[Worksheet]) -> Worksheet:
+    """The first worksheet that has about as many numbers as any."""
+    most = max(worksheet.numbers() for worksheet in worksheets)
+    return next(worksheet for worksheet in worksheets if worksheet.numbers() >= 0.8 * most)
+
+
+def worksheet_names(path: Path) -> list[str]:
+    return _open(path).sheet_names
+
+
+def read_worksheets(path: Path, name: str | None) -> list[Worksheet]:
+    """The worksheet of this name, or else all that hold anything."""
+    workbook = _open(path)
+    names = [found for found in workbook.sheet_names if name is None or plain_form(found) == plain_form(name)]
+    if not names:
+        raise InputError(
+            f"{path.name} has no worksheet {name!r}. Choose from {name_some(workbook.sheet_names, most=20)}."
+        )
+    try:
+        sheets = [Worksheet(found, workbook.get_sheet_by_name(found).to_python()) for found in names]
+    except CalamineError as error:
+        raise damaged(path, error) from error
+    if not (filled := [sheet for sheet in sheets if sheet.rows]):
+        raise InputError(f"The worksheet {name_some(names)} of {path.name} is empty.")
+    return filled
+
+
+def _open(path: Path) -> CalamineWorkbook:
+    with open_binary(path) as file:
+        try:
+            if zipfile.is_zipfile(file):
+                size = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+                check_unpacked_size(path.name, size, most=limits.MOST_WHOLE_FILE_BYTES)
+            file.seek(0)
+            return load_workbook(file)
+        except (CalamineError, zipfile.BadZipFile) as error:
+            raise damaged(path, error) from error

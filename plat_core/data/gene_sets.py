@@ -105,7 +105,7 @@ def library_of(gene_set: str) -> str:
         if gene_set in _bundled(name).sets:
             return name
     raise InputError(
-        f"No bundled library has a gene set called {gene_set!r}. Give its full name, such as HALLMARK_HYPOXIA."
+        f"No bundled library has a gene set called {gene_set!r}. Give a full name, like HALLMARK_HYPOXIA."
     )
 
 

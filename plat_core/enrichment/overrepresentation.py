@@ -125,7 +125,7 @@ class Background:
             {
                 "term": self.terms[order],
                 "p_value": p_value[order],
-                "fdr": _benjamini_hochberg(p_value[order]),
+                "fdr": benjamini_hochberg(p_value[order]),
                 "fold_enrichment": (overlap / set_size * self.size / max(len(listed), 1))[order],
                 "overlap": overlap[order],
                 "set_size": set_size[order],
@@ -214,6 +214,7 @@ def _hypergeometric_tail(overlap: np.ndarray, set_size: np.ndarray, drawn: int, 
     return np.maximum(tails[rows, overlap] / tails[rows, 0], np.finfo(float).tiny)
 
 
-def _benjamini_hochberg(rising: np.ndarray) -> np.ndarray:
+def benjamini_hochberg(rising: np.ndarray) -> np.ndarray:
+    """The false-discovery rates of rising p-values. Importing ``scipy.stats`` would slow the page."""
     scaled = rising * len(rising) / np.arange(1, len(rising) + 1)
     return np.minimum.accumulate(scaled[::-1])[::-1]

@@ -17,8 +17,7 @@ TOLERANCE = 0.05
 
 _CLOSE_ENOUGH = 0.003
 _FIRST_NOISE = 0.3
-_HARDER = {"noise": (1.0, 3.0, 10.0), "factor": (0.5, 0.0)}
-_EASIER = {"noise": (0.02,), "factor": (2.0, 4.0, 8.0, 16.0, 64.0)}
+_LEAST_NOISE = 0.02
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,6 +41,14 @@ class Calibration:
     error: float
     trace: pd.DataFrame
 
+    def describe(self) -> str:
+        if self.effect_factor == 1:
+            return f"A label noise of σ = {self.label_noise:.3g} reached the target."
+        return (
+            f"No label noise reached the target, so all class effects were multiplied by "
+            f"{self.effect_factor:.3g}, at σ = {self.label_noise:.3g}."
+        )
+
 
 def calibrate(
     genes: Genes, settings: Settings, random: np.random.Generator
@@ -49,8 +56,10 @@ def calibrate(
     """Search for the target error. Also returns the training draw whose own error lies nearest to it."""
     samples = round(settings.n * settings.constants.train_share)
     # Small training sets differ most from draw to draw, and cost least.
-    count = int(np.clip(round(160 / samples * (1 + 50 / np.sqrt(len(genes)))), 1, 10))
-    draws = [TrainingDraw(genes, samples, child) for child in random.spawn(count)]
+    count = int(np.clip(round(120 / samples * (1 + 60 / np.sqrt(len(genes)))), 1, 10))
+    draws = [
+        TrainingDraw(genes, n=settings.n, samples=samples, random=child) for child in random.spawn(count)
+    ]
     population = _Population(genes)
     errors: dict[tuple[float, float], np.ndarray] = {}
 
@@ -61,9 +70,14 @@ def calibrate(
         gap = float(errors[noise, factor].mean()) - settings.target_error
         return 0.0 if abs(gap) < _CLOSE_ENOUGH else gap
 
-    ladders = _HARDER if miss(_FIRST_NOISE, 1.0) < 0 else _EASIER
-    if not _search(lambda noise: miss(noise, 1.0), _FIRST_NOISE, ladders["noise"]):
-        _search(lambda factor: miss(ladders["noise"][-1], factor), 1.0, ladders["factor"])
+    if miss(_FIRST_NOISE, 1.0) < 0:
+        # The gradient alone errs at arctan(σ) / π. Far beyond the σ at which that meets the target, the
+        # gradient is only a nuisance that some training sets fall for, and the error swings between them.
+        last_noise, factors = max(1.6 * np.tan(np.pi * settings.target_error), 0.5), [0.5, 0.0]
+    else:
+        last_noise, factors = _LEAST_NOISE, [2.0, 4.0, 8.0, 16.0, 64.0]
+    if not _search(lambda noise: miss(noise, 1.0), _FIRST_NOISE, [last_noise]):
+        _search(lambda factor: miss(last_noise, factor), 1.0, factors)
 
     trace = pd.DataFrame(
         [(*point, error.mean()) for point, error in errors.items()],

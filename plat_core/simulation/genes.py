@@ -16,6 +16,7 @@ KNOTS = np.linspace(-GRADIENT_REACH, GRADIENT_REACH, 13)
 _HIGHEST_LOG_MEAN = 14.0
 _LOWEST_DISPERSION = 1e-3
 _CELLS_AT_ONCE = 500_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +93,27 @@ def draw_genes(settings: Settings, random: np.random.Generator) -> Genes:
     )
 
 
+def draw_hidden(n: int, random: np.random.Generator) -> np.ndarray:
+    """Each sample's gradient u and its label noise before scaling by σ: standard normals of shape (2, n).
+
+    The pairs are stratified: they lie on a randomly shifted spiral lattice, in random order. So the classes
+    are balanced at every σ, and follow the gradient as closely as in the population. With independent pairs,
+    chance alone moves the error of a model trained on 80 samples of 5,000 genes by more than the tolerance.
+    """
+    steps, (turn, shift) = random.permutation(n), random.random(2)
+    angle = 2 * np.pi * (steps / n + turn)
+    radius = np.sqrt(-2 * np.log1p(-((steps * _GOLDEN_RATIO + shift) % 1)))
+    return radius * np.stack([np.cos(angle), np.sin(angle)])
+
+
 def draw_samples(n: int, label_noise: float, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's gradient u, and whether it is a case."""
-    gradient, noise = random.standard_normal((2, n))
-    return gradient, is_case(gradient, noise, label_noise)
+    hidden = draw_hidden(n, random)
+    return hidden[0], is_case(hidden, label_noise)
 
 
-def is_case(gradient: np.ndarray, noise: np.ndarray, label_noise: float) -> np.ndarray:
-    return gradient + label_noise * noise > 0
+def is_case(hidden: np.ndarray, label_noise: float) -> np.ndarray:
+    return hidden[0] + label_noise * hidden[1] > 0
 
 
 def gradient_grid(label_noise: float, *, spacing: float = 0.05) -> tuple[np.ndarray, np.ndarray]:

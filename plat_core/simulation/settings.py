@@ -38,7 +38,7 @@ LIMITS = {
     "effect_sd": Limit("spread of the class effects, σ_B", 0.0, 3.0),
     "dispersion_shape": Limit("shape of the Gamma distribution of θ, α", 0.2, 100.0),
     "dispersion_rate": Limit("rate of the Gamma distribution of θ, β", 0.01, 10.0),
-    "train_share": Limit("share of the samples that logistic regression learns from", 0.5, 0.95),
+    "train_share": Limit("share of the samples that logistic regression learns from", 0.6, 0.95),
 }
 
 
@@ -55,6 +55,16 @@ class Constants:
 
 
 PRESETS = {"publication": Constants(), "planted_pathway": Constants(gradient_sd=0.02)}
+
+
+def choose_preset(preset: str | None, gene_set: str | None) -> str:
+    """The preset that was named, or else the one that a gene set or its absence implies."""
+    preset = preset or ("planted_pathway" if gene_set else "publication")
+    if preset not in PRESETS:
+        raise InputError(f"There is no preset called {preset!r}. Choose from {', '.join(PRESETS)}.")
+    if gene_set and preset != "planted_pathway":
+        raise InputError(f"The gene set {gene_set} can be planted only with the preset planted_pathway.")
+    return preset
 
 
 @dataclass(frozen=True, kw_only=True)

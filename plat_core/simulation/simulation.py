@@ -14,7 +14,15 @@ from plat_core.errors import InputError
 from plat_core.simulation import ceiling
 from plat_core.simulation.calibration import Calibration, calibrate
 from plat_core.simulation.genes import KNOTS, Genes, draw_genes, draw_samples, gradient_grid
-from plat_core.simulation.settings import DEFAULT_GENE_SET, LIMITS, PRESETS, Constants, Limit, Settings
+from plat_core.simulation.settings import (
+    DEFAULT_GENE_SET,
+    LIMITS,
+    PRESETS,
+    Constants,
+    Limit,
+    Settings,
+    choose_preset,
+)
 
 LABEL, CASE, CONTROL = "class", "Case", "Control"
 _GENES, _NAMES, _CALIBRATION, _COHORT, _CEILING, _FRESH = range(6)
@@ -108,11 +116,7 @@ def simulate(
     constants : Constants, optional
         Replaces the preset's constants.
     """
-    preset = preset or ("planted_pathway" if gene_set else "publication")
-    if preset not in PRESETS:
-        raise InputError(f"There is no preset called {preset!r}. Choose from {', '.join(PRESETS)}.")
-    if gene_set and preset != "planted_pathway":
-        raise InputError(f"The gene set {gene_set} can be planted only with the preset planted_pathway.")
+    preset = choose_preset(preset, gene_set)
     settings = Settings(
         n=n,
         p=p,
@@ -135,13 +139,10 @@ def simulate(
         gene_set=settings.gene_set,
         arguments=settings.arguments,
     )
-    # One small training set can be far easier or harder than the average, so the cohort grows from the most
-    # typical of the calibration's draws.
-    random = _stream(settings, _COHORT)
-    gradient, case = draw_samples(n - len(typical.gradient), noise, random)
-    counts = [typical.counts(noise, calibration.effect_factor), genes.draw_counts(gradient, case, random)]
-    case = np.concatenate([typical.case(noise), case])
-    cohort = _as_cohort(np.vstack(counts), case, truth, prefix=SIMULATED_PREFIX)
+    # A small training set can be easier or harder than the average, so the cohort is the most typical of
+    # the calibration's draws.
+    counts, case = typical.complete(noise, calibration.effect_factor, _stream(settings, _COHORT))
+    cohort = _as_cohort(counts, case, truth, prefix=SIMULATED_PREFIX)
     return Simulation(settings=settings, calibration=calibration, genes=genes, truth=truth, cohort=cohort)
 
 

@@ -1,4 +1,4 @@
-"""One training set whose random numbers stay fixed while the calibration moves σ and the effect factor."""
+"""One cohort whose random numbers stay fixed while the calibration moves σ and the effect factor."""
 
 import warnings
 
@@ -7,47 +7,48 @@ from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from plat_core.simulation.genes import Genes, is_case
+from plat_core.simulation.genes import Genes, draw_hidden, is_case
 
 _HIGH_RATE = 40
 
 
 class TrainingDraw:
-    """Samples to fit logistic regression on.
+    """A cohort of ``n`` samples, whose first ``samples`` logistic regression is fitted on.
 
     Genes without a class effect do not depend on the class, so their counts and their part of the
     Gram matrix are computed once. Only the informative genes are redone at each step.
     """
 
-    def __init__(self, genes: Genes, samples: int, random: np.random.Generator) -> None:
-        self._informative = genes.informative
-        self._genes = genes[self._informative]
-        self.gradient, self._noise = random.standard_normal((2, samples))
-        self._overdispersion = self._genes.draw_overdispersion(samples, random)
+    def __init__(self, genes: Genes, *, n: int, samples: int, random: np.random.Generator) -> None:
+        self._genes, self._informative = genes, genes.informative
+        self._training, self._rest = np.split(draw_hidden(n, random), [samples], axis=1)
+        self._overdispersion = genes[self._informative].draw_overdispersion(samples, random)
         self._quantiles = random.random(self._overdispersion.shape)
         self._seed = random.integers(2**63)
         self._other_counts = genes[~self._informative].draw_counts(
-            self.gradient, np.zeros(samples, bool), random
+            self._training[0], np.zeros(samples, bool), random
         )
         self._others, self._other_mean, self._other_scale = _standardise(self._other_counts)
         self._other_gram = self._others @ self._others.T if samples < len(genes) else None
 
-    def case(self, label_noise: float) -> np.ndarray:
-        return is_case(self.gradient, self._noise, label_noise)
-
-    def counts(self, label_noise: float, effect_factor: float) -> np.ndarray:
-        """All genes' counts, of shape (samples, genes)."""
-        counts = np.empty((len(self.gradient), len(self._informative)), dtype=np.int32)
-        counts[:, ~self._informative] = self._other_counts
-        counts[:, self._informative] = self._informative_counts(label_noise, effect_factor)
-        return counts
+    def complete(
+        self, label_noise: float, effect_factor: float, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The whole cohort's counts, of shape (n, genes), and which samples are cases."""
+        case = is_case(np.hstack([self._training, self._rest]), label_noise)
+        counts = np.empty((len(case), len(self._genes)), dtype=np.int32)
+        samples = len(self._other_counts)
+        counts[:samples, ~self._informative] = self._other_counts
+        counts[:samples, self._informative] = self._informative_counts(case[:samples], effect_factor)
+        counts[samples:] = self._genes.scaled(effect_factor).draw_counts(
+            self._rest[0], case[samples:], random
+        )
+        return counts, case
 
     def fit(self, label_noise: float, effect_factor: float) -> tuple[np.ndarray, float]:
         """Logistic regression's weights on log(1 + count), informative genes first, and its intercept."""
-        case = self.case(label_noise)
-        if case.all() or not case.any():
-            return np.zeros(len(self._informative), dtype=np.float32), 1.0
-        values, mean, scale = _standardise(self._informative_counts(label_noise, effect_factor))
+        case = is_case(self._training, label_noise)
+        values, mean, scale = _standardise(self._informative_counts(case, effect_factor))
         if self._other_gram is None:
             weights, intercept = _regress(np.hstack([values, self._others]), case)
         else:
@@ -62,9 +63,9 @@ class TrainingDraw:
         weights = weights / np.concatenate([scale, self._other_scale])
         return weights, intercept - float(weights @ np.concatenate([mean, self._other_mean]))
 
-    def _informative_counts(self, label_noise: float, effect_factor: float) -> np.ndarray:
-        genes = self._genes.scaled(effect_factor)
-        rates = genes.rates(self.gradient, self.case(label_noise), self._overdispersion)
+    def _informative_counts(self, case: np.ndarray, effect_factor: float) -> np.ndarray:
+        genes = self._genes[self._informative].scaled(effect_factor)
+        rates = genes.rates(self._training[0], case, self._overdispersion)
         return poisson_at(self._quantiles, rates, np.random.default_rng(self._seed))
 
 

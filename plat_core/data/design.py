@@ -158,7 +158,7 @@ def column_values(column: pd.Series, *, categories: bool = False) -> pd.Series:
 
 def _texts(column: pd.Series) -> pd.Series:
     """Each value under the first of its spellings, or NaN."""
-    texts = column.astype(object).fillna("").astype(str)
+    texts = column.astype(str).where(column.notna(), "")
     first: dict[str, str] = {}
     spellings = {
         text: first.setdefault(plain_form(text), text.strip())

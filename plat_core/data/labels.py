@@ -1,8 +1,10 @@
 """Turn one column of the sample sheet into classes."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -39,6 +41,7 @@ def label_cohort(measurements: Measurements, label: str) -> Cohort:
     Spellings that differ in case or spaces are one class. Samples with no label or a placeholder are left
     out, and so is a class that is too small to validate, as long as two others remain.
     """
+    measurements = _label_out_of_genes(measurements, label)
     column = find_column(measurements.samples.columns, label)
     labels, notices = _classes_in(measurements.samples[column])
     sizes = labels.value_counts().sort_index()
@@ -83,7 +86,8 @@ def find_column(columns: Iterable[str], name: str) -> str:
     columns = list(columns)
     if name in columns:
         return name
-    found = [column for column in columns if plain_form(column) == plain_form(name)]
+    forms = [re.sub("[ ._]", "", plain_form(text)) for text in (name, *columns)]
+    found = [column for column, form in zip(columns, forms[1:], strict=True) if form == forms[0]]
     if len(found) == 1:
         return found[0]
     if not columns:
@@ -109,12 +113,25 @@ def default_positive(classes: Iterable[object]) -> str:
 
 def plain_form(text: str) -> str:
     """What is left of a name without its case and spare spaces."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def is_placeholder(text: str) -> bool:
     """Whether a cell of the sheet says only that its value is not known."""
     return bool(_PLACEHOLDER.fullmatch(plain_form(text)))
+
+
+def _label_out_of_genes(measurements: Measurements, label: str) -> Measurements:
+    """A label of numbers beside the genes can pass for one of them, and must not be trained on."""
+    expression = measurements.expression
+    if label not in expression.columns or plain_form(label) in map(plain_form, measurements.samples.columns):
+        return measurements
+    return replace(
+        measurements,
+        expression=expression.drop(columns=label),
+        samples=measurements.samples.assign(**{label: expression[label].map("{:g}".format)}),
+        notices=[*measurements.notices, f"Read {label} as the label, not as a gene."],
+    )
 
 
 def _leaning(name: str) -> int:
@@ -131,7 +148,8 @@ def _classes_in(column: pd.Series) -> tuple[pd.Series, list[str]]:
     counts = Counter(texts)
     spellings: dict[str, list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        spellings.setdefault(re.sub(r"^(-?\d+)\.0+$", r"\1", plain_form(text)), []).append(text)
+        form = re.sub(r"(?<=\d)\.0+$|(?<=[a-z]{2})\.$", "", plain_form(text))  # 1.0 is 1, and "Yes." is Yes
+        spellings.setdefault(form, []).append(text)
     classes, notices = dict[str, str](), []
     for form, found in spellings.items():
         if _PLACEHOLDER.fullmatch(form) or (form == "-" and "+" not in spellings):

@@ -74,7 +74,9 @@ def test_real_files_from_other_programs(shared, files, shape, scale, label, clas
         assert read_cohort(*paths, label=label).labels.value_counts().to_dict() == classes
 
 
-@pytest.mark.parametrize(("name", "scale"), [("tcga_crc_counts", "counts"), ("imvigor210", "log"), ("vdx", "log")])
+@pytest.mark.parametrize(
+    ("name", "scale"), [("tcga_crc_counts", "counts"), ("imvigor210", "log"), ("vdx", "log")]
+)
 def test_real_cohorts_read_as_pandas_reads_them(shared, name, scale):
     folder = shared / "cohorts" / name
     measurements = read_measurements(folder / "expression.tsv.gz", folder / "samples.tsv")

@@ -130,7 +130,7 @@ class Cells:
 
 
 def _between(ends: np.ndarray) -> np.ndarray:
-    bounds = np.zeros((len(ends), 2), np.int32)
-    bounds[:, 1] = ends
-    bounds[1:, 0] = ends[:-1] + 1
+    bounds = np.empty((len(ends), 2), np.int32)
+    bounds[:1, 0], bounds[:, 1] = 0, ends
+    np.add(ends[:-1], 1, out=bounds[1:, 0], casting="unsafe")
     return bounds

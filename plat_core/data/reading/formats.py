@@ -14,7 +14,7 @@ from plat_core.data.reading.selection import Selector
 from plat_core.data.reading.source import Source
 from plat_core.data.reading.table import Matrix, Table
 from plat_core.data.reading.text_table import open_text_table
-from plat_core.data.reading.workbook import expression_worksheet, read_worksheets
+from plat_core.data.reading.workbook import read_worksheets, with_values
 from plat_core.errors import name_some
 from plat_core.progress import Progress
 
@@ -49,13 +49,13 @@ def _open_table(path: Path, source: Source, known_ids: set[str], progress: Progr
             yield table
     elif kind == "workbook":
         worksheets = read_worksheets(path, source.worksheet)
-        chosen = expression_worksheet(worksheets)
+        chosen = with_values(worksheets)[0]
         decimal = "point" if chosen.has_fractions() else source.decimal
         table = open_text_table(
             chosen.as_text(path.name), decimal=decimal, known_ids=known_ids, progress=progress
         )
         if others := [worksheet.name for worksheet in worksheets if worksheet is not chosen]:
-            notice = f"Took the values from the worksheet {chosen.name} of {path.name}, not from {name_some(others)}."
+            notice = f"Took the values from the worksheet {chosen.name}, not from {name_some(others)}."
             table = replace(table, notices=[notice, *table.notices])
         yield table
     else:

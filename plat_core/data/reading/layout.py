@@ -69,12 +69,14 @@ def find_layout(rows: list[list[str]], file_name: str, known_ids: Collection[str
     if not len(starts):
         raise InputError(f"{file_name} has no column of numbers. Check that it is the expression table.")
     first = _first_values(rows, starts, full & (words >= numbers))
+    while first and len(rows[first - 1]) == width and _names_a_gene(rows[first - 1][0]) and valued.sum() == 1:
+        first -= 1  # a file with no header may start with a missing value
     above = [place for place in range(first) if full[place] or len(rows[place]) == width - 1 > 1]
     header = _choose_header(rows, above, first, valued, known_ids)
     if header is None:
         columns, start = _unnamed_columns(rows[first], valued, file_name), first
     else:
-        columns, start = _header_cells(rows[header], width), max(first, header + 1)
+        columns, start = _header_cells(rows[header], width), max(header, *above, 0) + 1
     described = [
         place for place in above if place != header and valued.sum() > 1 and len(rows[place]) >= width
     ]
@@ -118,6 +120,10 @@ def _first_values(rows: list[list[str]], starts: np.ndarray, worded: np.ndarray)
     return int(starts[0])
 
 
+def _names_a_gene(cell: str) -> bool:
+    return not is_heading(cell) and bool(look_like_genes([cell])[0])
+
+
 def _choose_header(
     rows: list[list[str]], above: list[int], first: int, valued: np.ndarray, known_ids: Collection[str]
 ) -> int | None:
@@ -144,11 +150,7 @@ def _choose_header(
         return first if named < len(names(first)) else max(above, key=merit)
     if above:
         return max(above, key=merit)
-    if (
-        whole
-        and valued.sum() > 1
-        and not (is_number(row[0]) or is_total(row[0]) or look_like_genes(row[:1])[0])
-    ):
+    if whole and valued.sum() > 1 and not (is_number(row[0]) or is_total(row[0]) or _names_a_gene(row[0])):
         return first
     return None
 

@@ -27,6 +27,7 @@ def load_genes_in_rows(
         if not table.numeric[place]
         or (
             name
+            and not table.genes_in
             and (names.GENE_DETAIL.fullmatch(name) or names.is_heading(name))
             and (place == 0 or loose_form(name) not in known_ids)
         )
@@ -36,7 +37,7 @@ def load_genes_in_rows(
     if not (texts := _name_columns(table, details, names.GENE_HEADING)):
         raise InputError(
             f"{table.name} has no column of gene names: its first column, {table.columns[0]}, holds "
-            f"{name_some(table.preview(0)[:3])}. Put the genes' names in the first column."
+            f"{name_some(filter(None, table.preview(0)[:3])) or 'nothing'}. Put the genes' names there."
         )
     places = _named(table, [place for place in range(len(table.columns)) if place not in details])
     places, ids, notices = _choose_measure(table, places, own_id, value_column)
@@ -157,7 +158,10 @@ def _name_columns(table: Table, details: set[int], heading: re.Pattern[str]) -> 
     candidates = [
         place
         for place in sorted(details)
-        if place == 0 or not table.numeric[place] or names.is_heading(table.columns[place])
+        if names.is_heading(table.columns[place])
+        or (
+            (place == 0 or not table.numeric[place]) and not names.GENE_DETAIL.fullmatch(table.columns[place])
+        )
     ]
     return sorted((place for place in candidates[:50] if any(table.preview(place))), key=doubt)
 

@@ -25,7 +25,6 @@ from plat_core.data.reading.selection import select_all, select_samples
 from plat_core.data.reading.sheet import read_sheets
 from plat_core.data.reading.source import Source
 from plat_core.data.reading.table import Matrix, Orientation
-from plat_core.data.reading.workbook import expression_worksheet, read_worksheets
 from plat_core.data.scale import detect_scale
 from plat_core.errors import InputError, name_some
 from plat_core.progress import Progress, portion, silent
@@ -152,10 +151,6 @@ def _absolute(path: PathLike) -> Path:
 
 def _read(source: Source, files: list[Path], notices: list[str], progress: Progress) -> Measurements:
     sheets = read_sheets(source.samples, source.samples_worksheet) if source.samples else []
-    if source.samples in files and len(sheets) > 1:
-        # The values' own worksheet would fit the samples best of all.
-        used = expression_worksheet(read_worksheets(files[0], source.worksheet)).name
-        sheets = [sheet for sheet in sheets if sheet.worksheet != used]
     known_ids = {loose_form(name) for sheet in sheets for name in sheet.likely_ids()}
     select = partial(select_samples, sheets=sheets, id_column=source.id_column, where=source.where)
     if len(files) == 1:

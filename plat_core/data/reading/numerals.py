@@ -109,7 +109,7 @@ class Numerals:
         as_decimal: Decimal = "point" if "." in example else "comma"
         as_thousands: Decimal = "comma" if as_decimal == "point" else "point"
         doubtful, whole = counts[either].sum(), counts[_matching(texts, r"^[-+]?[1-9]\d*$")].sum()
-        ungrouped = _matching(texts, r"^[-+]?\d{4,}$").any()
+        ungrouped = counts[_matching(texts, r"^[-+]?\d{4,}$")].sum()
         quoted = self.delimiter in example
         if whole <= doubtful / 9:
             if not quoted:
@@ -119,7 +119,7 @@ class Numerals:
         elif doubtful >= 50 and not ungrouped and (either & _matching(texts, "0$")).any():
             # A program that writes the decimal 1.230 in full would not shorten 243.000 to 243.
             return as_thousands
-        elif as_decimal == "point" and (ungrouped or self.delimiter != ";"):
+        elif as_decimal == "point" and (self.delimiter == "," or ungrouped > doubtful / 4):
             return "point"
         raise InputError(
             f"In {self.file_name}, {example} could be {example.replace(',', '.')} with decimals, or "

@@ -8,6 +8,7 @@ from plat_core.data.reading.names import (
     GENE_HEADING,
     MEASURES,
     SAMPLE_HEADING,
+    is_heading,
     look_like_genes,
     look_like_samples,
 )
@@ -51,4 +52,5 @@ def find_orientation(table: Table, known_ids: Collection[str]) -> tuple[Orientat
         return "columns", True
     if any(1 < len(set(cells)) <= len(cells) / 3 for cells in down):
         return "columns", False
-    return "rows" if table.height >= len(across) else "columns", False
+    unnamed = all(table.numeric) and not is_heading(table.columns[0])
+    return "rows" if table.height >= len(across) or unnamed else "columns", False

@@ -1,6 +1,7 @@
 """Stream the rows of a text table into one matrix, several blocks at a time."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,6 +20,7 @@ from plat_core.errors import InputError, name_some
 from plat_core.progress import Progress
 
 _BLOCK_CHARACTERS = 2**20
+_REMARK = re.compile(r":(\s|$)|\S+ \S+ \S")
 _WORKERS = min(4, os.cpu_count() or 1)
 
 
@@ -97,10 +99,11 @@ class RowReader:
         for row in np.flatnonzero(words.any(axis=1) | np.isnan(values).all(axis=1)).tolist():
             row_cells = cells.row(row)
             value_cells = list(compress(row_cells, wanted))
-            if not any(row_cells) or (is_comment(names[row]) and not any(value_cells)):
+            if not words[row].any():
+                # A row without values is a gene that was not measured, unless its name is a remark.
+                if names[row] and not is_comment(names[row]) and " " not in names[row]:
+                    continue
                 skipped += filter(None, [names[row]])
-            elif not words[row].any():
-                continue
             elif (
                 words[row].sum() > 1 and np.isnan(values[row]).all() and not any(map(is_number, value_cells))
             ):
@@ -127,6 +130,7 @@ class RowReader:
             elif (
                 is_comment(row[0])
                 or is_total(tidy(row[0]))
+                or _REMARK.search(row[0])
                 or not any(is_number(tidy(cell)) for cell in row[1:])
             ):
                 skipped.append(tidy(" ".join(row)))

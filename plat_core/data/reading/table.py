@@ -99,7 +99,11 @@ class RowStack:
         limits.check_size(genes=max(least, width), samples=min(least, width))
         if self.height * width > limits.LARGE_CELLS and self._values.dtype == np.float64:
             self._values = single_precision(self._values[:start])
-        if self.height > len(self._values):
+        if not start:
+            # Memory that is never written costs nothing, so a generous first guess is free.
+            room = min(expected + expected // 10, limits.LARGE_CELLS // max(width, 1))
+            self._values = np.empty((max(room, self.height), width), self._values.dtype)
+        elif self.height > len(self._values):
             room = max(self.height, min(expected + expected // 50, 2 * self.height))
             self._values.resize((room, width), refcheck=False)
         with np.errstate(over="ignore"):

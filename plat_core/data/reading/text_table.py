@@ -20,7 +20,7 @@ _SERIES_BEGINS, _SERIES_ENDS = "!series_matrix_table_begin", "!series_matrix_tab
 def open_text_table(
     text: Text, *, decimal: Decimal | None, known_ids: Collection[str], progress: Progress
 ) -> Table:
-    lines = _first_lines(text, least=25)
+    lines = _first_lines(text, least=15)
     delimiter = find_delimiter(lines)
 
     def split(lines: list[str]) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import statistics
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,11 @@ class Worksheet:
         found = sum(str(cell)[-1:].isdigit() and not str(cell)[0].isalpha() for row in top for cell in row)
         return found * len(self.rows) // len(top)
 
+    def mostly_numbers(self) -> bool:
+        """Whether the last rows have only numbers beside their names."""
+        words = [sum(isinstance(cell, str) and cell != "" for cell in row) for row in self.rows[-20:]]
+        return statistics.median(words) <= max(1, len(self.rows[0]) / 5) and len(self.rows[0]) > 6
+
     def has_fractions(self) -> bool:
         return any(isinstance(cell, float) and not cell.is_integer() for row in self.rows for cell in row)
 
@@ -39,10 +45,10 @@ class Worksheet:
         return Text(file_name, size, stream, lambda: stream.tell() / size)
 
 
-def expression_worksheet(worksheets: list[Worksheet]) -> Worksheet:
-    """The first worksheet that has about as many numbers as any."""
+def with_values(worksheets: list[Worksheet]) -> list[Worksheet]:
+    """The worksheets that have about as many numbers as any."""
     most = max(worksheet.numbers() for worksheet in worksheets)
-    return next(worksheet for worksheet in worksheets if worksheet.numbers() >= 0.8 * most)
+    return [worksheet for worksheet in worksheets if worksheet.numbers() >= 0.8 * most]
 
 
 def worksheet_names(path: Path) -> list[str]:
@@ -58,7 +64,10 @@ def read_worksheets(path: Path, name: str | None) -> list[Worksheet]:
             f"{path.name} has no worksheet {name!r}. Choose from {name_some(workbook.sheet_names, most=20)}."
         )
     try:
-        sheets = [Worksheet(found, workbook.get_sheet_by_name(found).to_python()) for found in names]
+        sheets = [
+            Worksheet(found, workbook.get_sheet_by_name(found, load_merged_cells=False).to_python())
+            for found in names
+        ]
     except CalamineError as error:
         raise damaged(path, error) from error
     if not (filled := [sheet for sheet in sheets if sheet.rows]):

@@ -170,8 +170,8 @@ def _bearers(column: str) -> dict[str, list[str]]:
         for symbol, names in zip(human["symbol"].tolist(), human[column].tolist(), strict=True)
         if names
         for name in names.upper().split("|")
-        # A bare number is an Entrez id.
-        if not name.isdecimal()
+        # A bare number is an Entrez id, and NaN is more often a blank cell than the sodium channel.
+        if not name.isdecimal() and name not in ("NA", "NAN")
     )
 
 

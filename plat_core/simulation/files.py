@@ -1,7 +1,9 @@
 """A simulation as plain files, which read back as a simulated cohort with its truth."""
 
 import hashlib
+import io
 import json
+import zipfile
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -26,7 +28,7 @@ def save_simulation(simulation: Simulation, folder: Path, *, overwrite: bool = F
     """Write ``FILES`` into a folder. Different files of those names stay, unless ``overwrite`` is set."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder to write the simulation into.")
-    contents = simulation_files(simulation)
+    contents = _contents(simulation)
     others = [
         name for name in FILES if (folder / name).exists() and (folder / name).read_bytes() != contents[name]
     ]
@@ -41,7 +43,16 @@ def save_simulation(simulation: Simulation, folder: Path, *, overwrite: bool = F
             drafts.enter_context(staged(folder / name)).write_bytes(content)
 
 
-def simulation_files(simulation: Simulation) -> dict[str, bytes]:
+def simulation_archive(simulation: Simulation) -> bytes:
+    """``FILES`` as one zip file."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in _contents(simulation).items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def _contents(simulation: Simulation) -> dict[str, bytes]:
     """The contents of ``FILES``. Genes are in rows."""
     cohort, genes, calibration = simulation.cohort, simulation.genes, simulation.calibration
     description = asdict(simulation.settings) | {

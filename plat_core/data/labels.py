@@ -163,7 +163,7 @@ def _classes_in(column: pd.Series) -> tuple[pd.Series, list[str]]:
             notices.append(f"Read the labels {name_some(map(repr, found))} as one class, {name}.")
     labels = texts.map(classes)
     if (unlabelled := labels.isna()).any():
-        marks = name_some(sorted({text.strip() or "empty" for text in texts[unlabelled]}))
+        marks = name_some(sorted({text.strip() or "empty or NA" for text in texts[unlabelled]}))
         notices.append(
             f"Left out {unlabelled.sum():,} of {len(labels):,} samples that have no label in {column.name} "
             f"({marks}): {name_some(column.index[unlabelled])}."

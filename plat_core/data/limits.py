@@ -6,7 +6,6 @@ MOST_GENES = 500_000
 MOST_SAMPLES = 100_000
 MOST_CELLS = 2_000_000_000
 MOST_CLASSES = 100
-MOST_UPLOAD_BYTES = 1024 * 2**20
 MOST_UNPACKED_BYTES = 32 * 2**30
 MOST_WHOLE_FILE_BYTES = 2**30
 """For what cannot be streamed: the contents of a workbook, or of a packed Parquet or h5ad file."""

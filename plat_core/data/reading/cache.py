@@ -1,16 +1,13 @@
 """Keep large matrices in a binary form, so that opening them again is immediate."""
 
-import hashlib
-import json
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from safetensors import SafetensorError
 
-from plat_core import __version__
 from plat_core.data import limits
 from plat_core.data.cohort import Measurements
 from plat_core.data.storage import open_measurements, save_measurements
@@ -20,17 +17,10 @@ _KEPT_ENTRIES = 3
 _DAY = 24 * 3600
 
 
-def cached(
-    read: Callable[[], Measurements], *, files: Sequence[Path], arguments: Sequence[str]
-) -> Measurements:
-    """What ``read`` gives, from the cache if the files and the way of reading them have not changed."""
-    # An edit can put a file's size and modification time back, but not the time of its last change.
-    states = [
-        (str(path), (state := path.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns) for path in files
-    ]
-    key = hashlib.sha256(json.dumps([__version__, states, arguments]).encode()).hexdigest()
+def cached(read: Callable[[], Measurements], *, key: str) -> Measurements:
+    """What ``read`` gives, from the cache if it was kept under this key."""
     try:
-        entry = home_folder("cache") / f"matrix-{key[:32]}"
+        entry = home_folder("cache") / f"matrix-{key}"
     except OSError:
         return read()
     with suppress(OSError, ValueError, KeyError):

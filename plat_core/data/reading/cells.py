@@ -37,7 +37,7 @@ def is_comment(line: str) -> bool:
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
-    """The character between cells: a tab if most lines have one, else the one that leaves the cleanest cells."""
+    """The character between cells: a tab if most lines have one, else the one that splits them best."""
     lines = [line[:2000] for line in lines if line.strip() and not is_comment(line)][-50:]
     usual = [mark for mark in "\t,;| " if 2 * sum(mark in line for line in lines) >= len(lines)]
     if "\t" not in usual and {",", ";"} <= set(usual):

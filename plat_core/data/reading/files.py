@@ -38,7 +38,7 @@ _START_BYTES = 4 * 2**20
 
 @dataclass(frozen=True)
 class Text:
-    """A file's text, with every line ending in a line feed. Unpacked, it has at least ``least_size`` bytes."""
+    """A file's text, with line feeds for line ends. Unpacked, it has at least ``least_size`` bytes."""
 
     name: str
     least_size: int
@@ -140,7 +140,16 @@ def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
             yield stream, lambda: file.tell() / size
     except PermissionError as error:
         raise InputError(f"You have no permission to read {path}.") from error
-    except (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        pa.ArrowInvalid,
+        UnicodeDecodeError,
+        NotImplementedError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
         raise damaged(path, error) from error
 
 

@@ -14,7 +14,8 @@ from plat_core.errors import InputError, name_some
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
-    rf"(?i)\d\d?[-. /]{_MONTH}([-. /]\d{{2,4}})?|{_MONTH}[- /]\d\d?|\d{{1,4}}([-./])\d\d?\4\d{{1,4}}( [\d:]+)?"
+    rf"(?i)\d\d?[-. /]{_MONTH}([-. /]\d{{2,4}})?|{_MONTH}[- /]\d\d?"
+    r"|\d{1,4}[-./]\d\d?[-./]\d{1,4}( [\d:]+)?"
 )
 _SERIAL_DATE = re.compile(r"(3[6-9]|4\d)\d{3}")
 _LOST = {"", "?", "-", "--", "---", ".", "NA", "N/A", "#N/A", "nan", "NaN", "null"}
@@ -22,7 +23,7 @@ _LARGEST_VALUE = 1e30
 
 
 def drop_other_rows(matrix: Matrix) -> Matrix:
-    """Set aside totals, footers and facts about the samples, and refuse a matrix that is left with nothing."""
+    """Set aside totals, footers and facts about the samples, and refuse a matrix with nothing else."""
     values, genes, notices = matrix.values, np.array(matrix.genes, object), list(matrix.notices)
     if not len(genes):
         raise InputError("The expression table has no rows of numbers. Check that it is complete.")
@@ -65,8 +66,8 @@ def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
         dates |= set(filter(_SERIAL_DATE.fullmatch, numbers))
     if dates:
         notices.append(
-            f"{len(dates):,} gene names look like dates ({name_some(sorted(dates))}), as a spreadsheet makes of "
-            "MARCH1 or SEPT2. They are kept as they are, since a date can stand for more than one gene."
+            f"{len(dates):,} gene names look like dates ({name_some(sorted(dates))}), as a spreadsheet "
+            "makes of MARCH1 or SEPT2. They are kept so, since a date can stand for more than one gene."
         )
     lost = [gene in _LOST or gene in dates for gene in genes]
     if sum(lost) > len(dates) + 1 or "" in genes:

@@ -67,7 +67,7 @@ def pair_ids(table_ids: Sequence[str], sheet_ids: Sequence[str]) -> Pairing:
 
 
 def loose_form(name: str) -> str:
-    """An id without what R, spreadsheets and typists change: case, separators, an X or zeros before a number."""
+    """An id without what R and spreadsheets change: case, separators, an X or zeros before a number."""
     form = re.sub(r"[-._ ]", "-", re.sub(r"^(\d+)\.0$", r"\1", plain_form(name)))
     return re.sub(r"^0+(?=\d+$)", "", re.sub(r"^x(?=\d)", "", form))
 
@@ -77,7 +77,7 @@ def is_file_name(name: str) -> bool:
 
 
 def short_names(ids: Sequence[str]) -> list[str]:
-    """Samples that are named by a path get the name of the file or, where files share one, of their folder."""
+    """Name samples that are paths after their files or, where those share a name, their folders."""
     if not all(map(is_file_name, ids)):
         return list(ids)
     parts = [_path_parts(name) for name in ids]

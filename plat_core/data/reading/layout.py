@@ -54,7 +54,7 @@ def find_layout(rows: list[list[str]], file_name: str, known_ids: Collection[str
     with_numbers = np.flatnonzero((kinds[:, 1:] == _NUMBER).any(axis=1) | (kinds[:, 0] == _NUMBER))
     if not len(with_numbers):
         raise InputError(
-            f"{file_name} has no rows of numbers. Check that it is the expression table and that it is complete."
+            f"{file_name} has no rows of numbers. Check that it is the expression table, and complete."
         )
     lower = kinds[with_numbers[len(with_numbers) // 3 :]]
     numeric = (lower == _NUMBER).sum(axis=0) >= (lower == _WORDS).sum(axis=0)
@@ -147,7 +147,7 @@ def _choose_header(
     named = max((len(names(place)) for place in above), default=0)
     whole = len(names(first)) == valued.sum() and all(name.isdecimal() for name in names(first))
     if len(row) == width - 1 or (is_heading(row[0]) and (row[0] or not above) and named < len(names(first))):
-        return first if named < len(names(first)) else max(above, key=merit)
+        return first if named < len(names(first)) else max(above, key=merit, default=first)
     if above:
         return max(above, key=merit)
     if whole and valued.sum() > 1 and not (is_number(row[0]) or is_total(row[0]) or _names_a_gene(row[0])):
@@ -167,5 +167,5 @@ def _unnamed_columns(row: list[str], valued: np.ndarray, file_name: str) -> list
     if valued.sum() == 1:
         return ["gene", *("count" if holds else "symbol" for holds in valued[1:])]
     raise InputError(
-        f"{file_name} has no header: it starts with {', '.join(row[:4])}. Add a first row that names each column."
+        f"{file_name} has no header: it starts with {', '.join(row[:4])}. Add a row of column names."
     )

@@ -60,8 +60,9 @@ def combine(parts: Iterable[Matrix], paths: Sequence[Path], select: Selector) ->
             common = (rows >= 0).sum()
             if common < 0.9 * max(len(first.genes), len(part.genes)):
                 raise InputError(
-                    f"{path.name} has {len(part.genes):,} genes and {paths[0].name} has {len(first.genes):,}, "
-                    f"with {common:,} in common. One is cut short, or they were counted with different annotations."
+                    f"{path.name} has {len(part.genes):,} genes and {paths[0].name} has "
+                    f"{len(first.genes):,}, with {common:,} in common. One is cut short, or they were "
+                    "counted with different annotations."
                 )
             if common < max(len(first.genes), len(part.genes)):
                 notices[

@@ -40,7 +40,16 @@ def load_genes_in_rows(
             f"{name_some(filter(None, table.preview(0)[:3])) or 'nothing'}. Put the genes' names there."
         )
     places = _named(table, [place for place in range(len(table.columns)) if place not in details])
-    places, ids, notices = _choose_measure(table, places, own_id, value_column)
+    if (
+        len(places) == 1
+        and any(names.SAMPLE_HEADING.fullmatch(table.columns[place]) for place in texts)
+        and len(texts) > 1
+    ):
+        raise InputError(
+            f"{table.name} has a row for each pair of a gene and a sample. Pivot it, so that each sample has "
+            "a column of its own."
+        )
+    places, ids, notices = _choose_measure(table, places, own_id, value_column, known_ids)
     described = pd.DataFrame(
         _facts([(name, [cells[place] for place in places]) for name, cells in table.header_rows], ids),
         index=ids,
@@ -87,8 +96,8 @@ def load_genes_in_columns(table: Table, *, select: Selector) -> Matrix:
     if _first_holds_names(table, details):
         details.add(0)
     id_columns = [
-        place for place in _name_columns(table, details, names.SAMPLE_HEADING)[:1] if _holds_ids(table, place)
-    ]
+        place for place in _name_columns(table, details, names.SAMPLE_HEADING) if _holds_ids(table, place)
+    ][:1]
     facts = sorted(details - set(id_columns))
     places = _named(table, [place for place in range(len(table.columns)) if place not in details])
     limits.check_size(genes=len(places), samples=0)
@@ -182,14 +191,15 @@ def _named(table: Table, places: Sequence[int]) -> list[int]:
 
 
 def _choose_measure(
-    table: Table, places: list[int], own_id: str, value_column: str | None
+    table: Table, places: list[int], own_id: str, value_column: str | None, known_ids: Collection[str]
 ) -> tuple[list[int], list[str], list[str]]:
-    """Where samples have several columns, such as counts and TPM, keep one. Returns places, ids and notices."""
+    """Where a sample has several columns, such as counts and TPM, keep one: its place, id and a notice."""
     ids = [table.columns[place] for place in places]
     wanted = [plain_form(value_column)] if value_column else names.MEASURES
     # Firehose names the measures in a second row; a file of one sample has them as its header.
     below = [[cells[place] for place in places] for _, cells in table.header_rows if len(set(ids)) < len(ids)]
-    for measures in (*below, ids):
+    one_sample = len(ids) <= names.MOST_MEASURES and not any(loose_form(name) in known_ids for name in ids)
+    for measures in below + [ids] * one_sample:
         forms = [plain_form(measure) for measure in measures]
         if chosen := next((measure for measure in wanted if measure in forms), None):
             kept = [place for place, form in zip(places, forms, strict=True) if form == chosen]
@@ -200,7 +210,8 @@ def _choose_measure(
             return kept, ids, notices if others else []
     if value_column:
         raise InputError(
-            f"{table.name} has no column {value_column!r}. Choose from {name_some(ids, most=10)}."
+            f"{table.name} has no column {value_column!r} to take one sample's values from. "
+            f"Its columns of numbers are {name_some(ids, most=10)}."
         )
     return places, ids, []
 

@@ -14,11 +14,10 @@ from plat_core.data import limits
 from plat_core.data.cohort import SIMULATED_PREFIX, Cohort, Measurements, Scale
 from plat_core.data.labels import label_cohort, label_columns
 from plat_core.data.reading.cache import cached
-from plat_core.data.reading.files import check_file
 from plat_core.data.reading.formats import read_matrix
 from plat_core.data.reading.genes import drop_empty_samples, drop_other_rows, merge_repeats
 from plat_core.data.reading.ids import loose_form, short_names
-from plat_core.data.reading.many_files import combine, files_in
+from plat_core.data.reading.many_files import combine
 from plat_core.data.reading.numerals import Decimal
 from plat_core.data.reading.probes import probe_symbols
 from plat_core.data.reading.selection import select_all, select_samples
@@ -30,6 +29,8 @@ from plat_core.errors import InputError, name_some
 from plat_core.progress import Progress, portion, silent
 
 PathLike = str | os.PathLike[str]
+
+_NO_ANSWER = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "[Not Available]", "'--"]
 
 
 def read_measurements(
@@ -97,21 +98,10 @@ def read_measurements(
             for column, values in (where or {}).items()
         },
     )
-    tables = [path for path in (source.samples, source.probes) if path]
-    files, notices = [], []
-    for path in source.expression:
-        found, said = files_in(path, besides=tables) if path.is_dir() else ([path], [])
-        files += found
-        notices += said
-    if len(files) > 1:  # a shell pattern may have caught the sheet too
-        files = [path for path in files if path not in tables] or files[:1]
-    for path in (*files, *tables):
-        check_file(path)
+    files, notices = source.expression_files()
     read = partial(_read, source, files, notices, portion(progress, 0, 0.95))
     try:
-        measurements = (
-            cached(read, files=[*files, *tables], arguments=source.arguments()) if cache else read()
-        )
+        measurements = cached(read, key=source.fingerprint()) if cache else read()
     except MemoryError as error:
         raise InputError(
             f"{files[0].name} does not fit in this computer's memory. Load fewer samples (--where)."
@@ -175,7 +165,7 @@ def _read(source: Source, files: list[Path], notices: list[str], progress: Progr
     ids = pd.Index(list(matrix.samples.index), name="sample")
     return Measurements(
         expression=pd.DataFrame(values.T, index=ids, columns=pd.Index(matrix.genes, name="gene"), copy=False),
-        samples=matrix.samples.set_axis(ids).astype(object).where(lambda cells: cells != ""),
+        samples=matrix.samples.set_axis(ids).astype(object).where(lambda cells: ~cells.isin(_NO_ANSWER)),
         scale=scale,
         name=short_names([files[0].name])[0] if len(files) == 1 else Path(os.path.commonpath(files)).name,
         notices=notices,

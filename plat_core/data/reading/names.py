@@ -14,6 +14,9 @@ MEASURES = (
 )
 """What programs call a sample's column of values, the most wanted first."""
 
+MOST_MEASURES = 8
+"""A table with more columns of numbers than this is not about one sample."""
+
 GENE_HEADING = re.compile(
     r"(?i)#?\s*((hugo|hgnc|mgi|entrez|ensembl|ncbi|external|official)\W?_?)?"
     r"(genes?|symbols?|probe(.?set)?s?|features?|transcripts?|targets?(?=.id)|tracking|entrez|ensembl)"
@@ -64,12 +67,12 @@ def is_total(name: str) -> bool:
 
 
 def look_like_genes(names: Sequence[str]) -> np.ndarray:
-    """Mark gene and probe ids, and known symbols. A bare number could be anything, so it is not marked."""
+    """Mark gene and probe ids, and known symbols. Names such as 17 or C3 could be anything, and are not."""
     shaped = np.array([bool(_GENE_ID.fullmatch(name)) for name in names], bool)
     if shaped.all():
         return shaped
     known = map_genes(names).table["symbol"].notna().to_numpy()
-    return shaped | (known & [not name.isdecimal() for name in names])
+    return shaped | (known & [not name[1:].isdecimal() and not name.isdecimal() for name in names])
 
 
 def look_like_samples(names: Sequence[str]) -> np.ndarray:

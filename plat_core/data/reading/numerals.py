@@ -31,7 +31,7 @@ def is_missing(cell: str) -> bool:
 
 
 class Numerals:
-    """Reads one file's numbers. Its decimal mark, unless given, is settled by the first cells that have one."""
+    """Reads one file's numbers. Unless it is given, the first cells with a decimal mark settle which."""
 
     def __init__(self, file_name: str, delimiter: str, decimal: Decimal | None) -> None:
         self.file_name, self.delimiter, self.decimal = file_name, delimiter, decimal

@@ -7,6 +7,7 @@ from plat_core.data.reading.names import (
     GENE_DETAIL,
     GENE_HEADING,
     MEASURES,
+    MOST_MEASURES,
     SAMPLE_HEADING,
     is_heading,
     look_like_genes,
@@ -25,8 +26,10 @@ def find_orientation(table: Table, known_ids: Collection[str]) -> tuple[Orientat
     if table.genes_in:
         return table.genes_in, True
     text_columns = [place for place, numeric in enumerate(table.numeric) if not numeric or place == 0][:10]
-    across = [name for name, numeric in zip(table.columns[1:], table.numeric[1:], strict=True) if numeric]
-    if any(name.casefold() in MEASURES for name in across):
+    across = [
+        name for name, numeric in zip(table.columns[1:], table.numeric[1:], strict=True) if numeric and name
+    ]
+    if len(across) <= MOST_MEASURES and any(name.casefold() in MEASURES for name in across):
         return "rows", True
     spread = across[:: max(1, len(across) // _NAMES_LOOKED_AT)]
     down = [table.preview(place) for place in text_columns]

@@ -121,7 +121,7 @@ class RowReader:
         return _Block(body=Body(values=values, texts=found, text_rows=text_rows), skipped=skipped)
 
     def _even_rows(self, rows: Iterable[list[str]], skipped: list[str]) -> Iterator[list[str]]:
-        """Rows at the header's width. Remarks are set aside, and a row with cells lost or gained is refused."""
+        """Rows at the header's width. Remarks are set aside; a row with cells lost or gained is refused."""
         width = len(self.columns)
         named = max((place + 1 for place, name in enumerate(self.columns) if name), default=width)
         for row in rows:
@@ -137,6 +137,6 @@ class RowReader:
             else:
                 cause = "the file is cut short" if len(row) < width else "a name holds the separator"
                 raise InputError(
-                    f"The row {tidy(row[0])[:60]} of {self.text.name} has {len(row):,} cells where the header "
-                    f"has {width:,}. Perhaps {cause}. Mend that row, or export the table again."
+                    f"The row {tidy(row[0])[:60]} of {self.text.name} has {len(row):,} cells where the "
+                    f"header has {width:,}. Perhaps {cause}. Mend that row, or export the table again."
                 )

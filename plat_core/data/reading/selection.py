@@ -49,8 +49,9 @@ def select_samples(
         )
     if ids.has_duplicates:
         raise InputError(
-            f"More than one sample in {table_name} is called {name_some(ids[ids.duplicated()].unique())}. Give "
-            "each its own id, or remove the repeats. If these are genes, say which way the table lies (--genes-in)."
+            f"More than one sample in {table_name} is called {name_some(ids[ids.duplicated()].unique())}. "
+            "Give each its own id, or remove the repeats. If these are genes, say which way the table lies "
+            "(--genes-in)."
         )
     if not sheets:
         selection = Selection(np.arange(len(ids)), described.set_axis(short_names(list(ids))))
@@ -95,10 +96,11 @@ def _best_fit(
     )
     if best is None or not best[2].merit:
         sheet, column = best[:2] if best else (sheets[0], sheets[0].frame.columns[0])
+        listed = name_some(filter(None, sheet.frame[column]), most=3) or "none"
         raise InputError(
-            f"No sample id is in both files. {table_name} has {name_some(short_names(ids), most=3)}, and the column "
-            f"{column} of {sheet.name} has {name_some(sheet.frame[column], most=3)}. Samples are joined by id, "
-            "never by position, so use the same ids in both."
+            f"No sample id is in both files. {table_name} has {name_some(short_names(ids), most=3)}, and "
+            f"the column {column} of {sheet.name} has {listed}. "
+            "Samples are joined by id, never by position, so use the same ids in both."
         )
     return best
 
@@ -124,16 +126,18 @@ def _join_by_id(
             )
     if pairing.normals:
         notices.append(
-            f"Left out {len(pairing.normals):,} normal-tissue samples, because the sheet describes patients and "
-            f"their tumours: {name_some(ids[place] for place in pairing.normals)}."
+            f"Left out {len(pairing.normals):,} normal-tissue samples, because the sheet describes patients "
+            f"and their tumours: {name_some(ids[place] for place in pairing.normals)}."
         )
     if unlisted := [ids[place] for place in sorted(set(range(len(ids))) - {*pairs, *pairing.normals})]:
         notices.append(
-            f"Left out {len(unlisted):,} of {len(ids):,} samples that {sheet.name} does not list: {name_some(unlisted)}."
+            f"Left out {len(unlisted):,} of {len(ids):,} samples that {sheet.name} does not list: "
+            f"{name_some(unlisted)}."
         )
     if unmeasured := list(filter(None, frame[column][~frame[column].isin(rows[column])].unique())):
         notices.append(
-            f"{len(unmeasured):,} of the ids in {sheet.name} are not in {table_name}: {name_some(unmeasured)}."
+            f"{len(unmeasured):,} of the ids in {sheet.name} are not in {table_name}: "
+            f"{name_some(unmeasured)}."
         )
 
     # The sheet's spelling is the user's own, and GDC's sheet has a sample id beside each file's random name.

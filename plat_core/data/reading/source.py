@@ -1,11 +1,16 @@
 """Which files to read, and what the user has overruled."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
+from plat_core import __version__
 from plat_core.data.cohort import Scale
+from plat_core.data.reading.files import check_file
+from plat_core.data.reading.many_files import files_in
 from plat_core.data.reading.numerals import Decimal
 from plat_core.data.reading.table import Orientation
 from plat_core.errors import InputError
@@ -33,6 +38,31 @@ class Source:
         for name, kind in (("genes_in", Orientation), ("scale", Scale), ("decimal", Decimal)):
             if (value := getattr(self, name)) not in (None, *get_args(kind)):
                 raise InputError(f"{name} cannot be {value!r}. Choose from {', '.join(get_args(kind))}.")
+
+    def expression_files(self) -> tuple[list[Path], list[str]]:
+        """The files to read values from, those in folders too, and notices about the ones left out."""
+        files, notices = [], []
+        for path in self.expression:
+            found, said = files_in(path, besides=self._tables()) if path.is_dir() else ([path], [])
+            files += found
+            notices += said
+        if len(files) > 1:  # a shell pattern may have caught the sheet too
+            files = [path for path in files if path not in self._tables()] or files[:1]
+        for path in (*files, *self._tables()):
+            check_file(path)
+        return files, notices
+
+    def fingerprint(self) -> str:
+        """A digest that changes with any of the files and with any option."""
+        # An edit can put a file's size and modification time back, but not the time of its last change.
+        states = [
+            (str(path), (state := path.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns)
+            for path in (*self.expression_files()[0], *self._tables())
+        ]
+        return hashlib.sha256(json.dumps([__version__, states, self.arguments()]).encode()).hexdigest()[:32]
+
+    def _tables(self) -> list[Path]:
+        return [path for path in (self.samples, self.probes) if path]
 
     def arguments(self) -> list[str]:
         """The same, as arguments of ``plat train``."""

@@ -84,7 +84,7 @@ class Matrix:
 
 
 class RowStack:
-    """One matrix that grows in place as blocks of rows arrive, and turns to single precision once it is large."""
+    """One matrix that grows in place as rows arrive, and turns to single precision once it is large."""
 
     def __init__(self, width: int) -> None:
         self.height = 0

@@ -48,7 +48,7 @@ def open_text_table(
             raise InputError(f"{text.name} is cut short before the end of its table. Download it again.")
 
     body = rows[layout.start :]
-    # The rows are written out again with the delimiter, so that one routine reads them and all the later ones.
+    # The rows are written out again, so that one routine reads them and all the later ones.
     first_lines = io.StringIO()
     csv.writer(first_lines, delimiter=delimiter, lineterminator="\n").writerows(body)
     reader = RowReader(

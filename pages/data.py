@@ -1,0 +1,73 @@
+import streamlit as st
+from plat_core.ui.state import choose_cohort
+
+from plat_core.data.bundled import BUNDLED, load_measurements
+from plat_core.data.cohort import Measurements
+from plat_core.data.labels import label_cohort, label_columns
+from plat_core.ui.audit import show_audit
+from plat_core.ui.memory import remembered
+from plat_core.ui.navigation import go_to, link
+from plat_core.ui.preview import show_preview
+from plat_core.ui.public_data import public_data_form
+from plat_core.ui.reading import file_form
+from plat_core.ui.text import plain
+from plat_core.ui.widgets import bullets
+
+FILES, EXAMPLE, PUBLIC = "Your files", "Example cohort", "Public data"
+
+
+def choose_measurements() -> Measurements | None:
+    origin = st.segmented_control(
+        "Where the data come from",
+        [FILES, EXAMPLE, PUBLIC],
+        default=FILES,
+        required=True,
+        key="data-origin",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    if origin == EXAMPLE:
+        name = st.selectbox(
+            "Cohort",
+            list(BUNDLED),
+            format_func=lambda name: BUNDLED[name].title,
+            key="data-example",
+            persist_state="session",
+            width=400,
+        )
+        return remembered("example", name, lambda: load_measurements(name))
+    if origin == PUBLIC:
+        if loaded := public_data_form():
+            st.session_state["data-public"] = loaded
+        return st.session_state.get("data-public")
+    if (measurements := file_form("data")) is None:
+        st.caption("No files at hand? Choose an example cohort above.")
+        link("simulate", "Or simulate a cohort")
+    return measurements
+
+
+def show_cohort(measurements: Measurements) -> None:
+    usable = remembered("label-columns", measurements, lambda: label_columns(measurements.samples))
+    columns = [*usable, *(name for name in measurements.samples if name not in usable)]
+    show_preview(measurements)
+    if not columns:
+        st.info("These files do not say which class each sample is in. Add a sample sheet above.")
+        return
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = st.selectbox(
+            "What to predict", columns, key=f"data-label-{columns}", persist_state="session", width=400
+        )
+        button = st.empty()
+    cohort = remembered("cohort", (measurements, label), lambda: label_cohort(measurements, label))
+    if button.button("Continue to training", type="primary"):
+        choose_cohort(cohort)
+        go_to("train")
+    st.write(" · ".join(f"**{plain(name)}** {size:,}" for name, size in cohort.labels.value_counts().items()))
+    bullets(cohort.notices[len(measurements.notices) :])
+    show_audit(cohort)
+
+
+st.title("Data")
+if chosen := choose_measurements():
+    show_cohort(chosen)

@@ -1,0 +1,42 @@
+"""Uploaded files, on disk for as long as their browser session needs them."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import streamlit as st
+
+from plat_core.errors import InputError, name_some
+
+
+def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | None = None) -> list[Path]:
+    """Show an uploader and return its files, which outlast the widget's when the page is left."""
+    stored = f"{key}-stored"
+
+    def forget() -> None:
+        if earlier := st.session_state.pop(stored, None):
+            earlier[0].cleanup()
+
+    given = st.file_uploader(label, key=key, accept_multiple_files=several, help=help, on_change=forget)
+    uploads = given if isinstance(given, list) else [given] if given else []
+    if uploads and stored not in st.session_state:
+        names = [Path(upload.name).name.lstrip(".") or "file" for upload in uploads]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise InputError(
+                f"More than one file is called {name_some(repeated)}. Name each after its sample, or give "
+                "the path of their folder."
+            )
+        # Only its owner can open the folder, and it is removed with the session that holds it.
+        folder = tempfile.TemporaryDirectory(prefix="plat-")
+        paths = [Path(folder.name, "Uploaded files", name) for name in names]
+        paths[0].parent.mkdir()
+        for upload, path in zip(uploads, paths, strict=True):
+            with path.open("wb") as file:
+                shutil.copyfileobj(upload, file)
+        st.session_state[stored] = folder, paths
+    paths = st.session_state.get(stored, (None, []))[1]
+    if paths and not uploads:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"Still loaded: {name_some((path.name for path in paths), most=2)}")
+            st.button("Remove", key=f"{key}-remove", type="tertiary", on_click=forget)
+    return paths

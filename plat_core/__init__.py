@@ -19,6 +19,12 @@ _MODULES = {
     "read_measurements": "data.reading",
     "simulate": "simulation",
     "enrich": "enrichment",
+    "PLATClassifier": "models.neural",
+    "MLPClassifier": "models.neural",
+    "FTTransformerClassifier": "models.neural",
+    "RidgeClassifier": "models.baselines",
+    "ElasticNetClassifier": "models.baselines",
+    "RandomForestClassifier": "models.baselines",
 }
 
 __all__ = ["InputError", *_MODULES]

@@ -1,0 +1,150 @@
+"""What all classifiers share: checks, imputation, standardisation and the scikit-learn contract."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from plat_core.errors import InputError
+
+# A gene that barely varied in training must not outvote all the others in one odd sample.
+_LARGEST_SCORE = 10.0
+_BLOCK_CELLS = 2**20
+_ARRAY = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
+
+Monitor = Callable[[float, Any], None]
+"""Called during a fit with the share that is done and the losses so far, as (networks, epochs) or ``None``."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Training:
+    """What ``fit`` was given, checked. ``targets`` are class numbers from 0."""
+
+    values: np.ndarray
+    targets: np.ndarray
+    groups: np.ndarray | None
+    monitor: Monitor | None
+
+
+class GeneClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of log-scale expression. A subclass provides ``_fit`` and ``logits``.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    means_, scales_ : ndarray of shape (genes,)
+        A value is standardised as ``(value - mean) * scale``. A constant gene's scale is 0.
+    attributions_ : ndarray of shape (1 or classes, genes)
+        How much of the model's separation of the classes each gene makes; a row for each class if there
+        are more than two.
+    """
+
+    holds_patient_values = False
+    """Whether the fitted state includes training samples, as support vectors do."""
+
+    attributions_: np.ndarray
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, *, monitor: Monitor | None = None
+    ) -> Self:
+        """Fit to ``X`` (samples × genes, on a log scale; gaps are imputed) and the classes ``y``.
+
+        Samples that share a value of ``groups`` stay together in the inner folds.
+        """
+        values, labels = validate_data(self, X, y, **_ARRAY)
+        check_classification_targets(labels)
+        check_consistent_length(labels, groups)
+        self.classes_, targets = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(
+                f"All samples are of one class, {self.classes_[0]}, so there is nothing to tell apart."
+            )
+        if groups is not None:
+            groups = np.asarray(groups)
+            if (groups == groups[0]).all():
+                raise InputError(
+                    "All training samples are in one group, so none can be left out to check the model."
+                )
+        self.means_, self.scales_ = fit_standardisation(values)
+        self._fit(Training(values=values, targets=targets, groups=groups, monitor=monitor))
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Probabilities of shape (samples, classes), in the order of ``classes_``."""
+        check_is_fitted(self)
+        values = validate_data(self, X, reset=False, **_ARRAY)
+        blocks = np.array_split(values, min(len(values), 1 + values.size // (16 * _BLOCK_CELLS)))
+        logits = np.vstack([self.logits(self.standardise(block, block.dtype)) for block in blocks])
+        return to_probabilities(logits)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The likeliest class of each sample."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """The model's attribution to each gene: non-negative, in column order."""
+        check_is_fitted(self)
+        return self.attributions_.mean(axis=0)
+
+    def standardise(self, values: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
+        """Values as the model sees them, with gaps at the training mean."""
+        return standardise(values, self.means_, self.scales_, dtype)
+
+    def logits(self, standardised: np.ndarray) -> np.ndarray:
+        """Shape (samples, 1), the log odds of the second class, or (samples, classes) for more than two."""
+        raise NotImplementedError
+
+    def _fit(self, training: Training) -> None:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def fit_standardisation(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean, and the reciprocal of its standard deviation or else 0, skipping gaps."""
+    means, scales = np.zeros((2, values.shape[1]))
+    width = max(64, _BLOCK_CELLS // 8 // len(values))
+    for start in range(0, values.shape[1], width):
+        place = slice(start, start + width)
+        block = values[:, place].astype(np.float64)
+        gaps = np.isnan(block)
+        measured = np.maximum(len(block) - gaps.sum(axis=0), 1) if gaps.any() else len(block)
+        block[gaps] = 0
+        means[place] = block.sum(axis=0) / measured
+        block -= means[place]
+        block[gaps] = 0
+        deviations = np.sqrt(np.einsum("ij,ij->j", block, block) / measured)
+        np.divide(1, deviations, out=scales[place], where=deviations > 1e-7 * np.abs(means[place]))
+    return means, scales
+
+
+def standardise(
+    values: np.ndarray, means: np.ndarray, scales: np.ndarray, dtype: DTypeLike = np.float32
+) -> np.ndarray:
+    scores = np.subtract(values, means.astype(values.dtype), order="C").astype(dtype, copy=False)
+    scores *= scales.astype(dtype)
+    scores[np.isnan(scores)] = 0
+    return scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=scores)
+
+
+def to_probabilities(logits: np.ndarray) -> np.ndarray:
+    """From (samples, 1 or classes) logits to (samples, classes) probabilities."""
+    logits = logits.astype(np.float64)
+    return softmax(np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits, axis=1)
+
+
+def explained_classes(classes: int) -> range:
+    """The class that each logit, and each row of attributions, stands for."""
+    return range(1, 2) if classes == 2 else range(classes)

@@ -1,0 +1,151 @@
+"""The simpler models that a network has to beat."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg
+from sklearn import ensemble
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, enet_path
+
+from plat_core.data.folds import assign_folds
+from plat_core.models.base import GeneClassifier, Training, explained_classes, to_probabilities
+from plat_core.models.calibration import fit_calibration
+
+_RIDGE_C = (0.0001, 0.001, 0.01, 0.1, 1.0)
+_MOST_SAMPLES_FOR_GRAM = 5000
+
+
+class LinearClassifier(GeneClassifier):
+    """Logits that are ``standardised @ coef_.T + intercept_``, with a penalty chosen on 3 inner folds."""
+
+    coef_: np.ndarray
+    intercept_: np.ndarray
+
+    def __init__(self, random_state: int | None = 0) -> None:
+        self.random_state = random_state
+
+    def logits(self, standardised: np.ndarray) -> np.ndarray:
+        return standardised @ self.coef_.T.astype(standardised.dtype) + self.intercept_
+
+    def _fit(self, training: Training) -> None:
+        values = self.standardise(training.values)
+        inside = training.targets[:, None] == explained_classes(len(self.classes_))
+        seed = np.random.default_rng(self.random_state).integers(2**32)
+        folds = assign_folds(training.targets, training.groups, folds=3, seed=seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            # The weakest penalties converge slowly, and are judged by their inner score all the same.
+            self._solve(values, training.targets, [folds == fold for fold in np.unique(folds)])
+        contrasts = inside / inside.sum(axis=0) - ~inside / (~inside).sum(axis=0)
+        self.attributions_ = np.abs(self.coef_ * (contrasts.T.astype(np.float32) @ values), dtype=np.float64)
+        self.n_parameters_ = self.coef_.size + self.intercept_.size
+
+    def _solve(self, values: np.ndarray, targets: np.ndarray, left_out: list[np.ndarray]) -> None:
+        raise NotImplementedError
+
+
+class RidgeClassifier(LinearClassifier):
+    """L2-penalised logistic regression, with ``C_`` from 0.0001 to 1 chosen by inner log loss."""
+
+    def _solve(self, values: np.ndarray, targets: np.ndarray, left_out: list[np.ndarray]) -> None:
+        samples, genes = values.shape
+        # The solution lies in the span of the samples, and a Cholesky factor gives coordinates in it.
+        in_span = samples < min(genes, _MOST_SAMPLES_FOR_GRAM + 1)
+        inputs = values
+        if in_span:
+            gram = (values @ values.T).astype(np.float64)
+            gram[np.diag_indices(samples)] += 1e-7 * gram.trace() + 1e-9
+            inputs = linalg.cholesky(gram, lower=True, overwrite_a=True).astype(np.float32)
+
+        # A class that is all in one fold cannot be judged there.
+        left_out = [rows for rows in left_out if len(np.unique(targets[~rows])) == len(self.classes_)]
+        paths = [_ridge_path(inputs[~rows], targets[~rows]) for rows in left_out]
+        self.C_, least = _RIDGE_C[2], np.inf
+        for models in zip(*paths, strict=True):
+            loss = sum(
+                _log_loss(inputs[rows] @ model.coef_.T + model.intercept_, targets[rows])
+                for model, rows in zip(models, left_out, strict=True)
+            )
+            # The loss falls and then rises as the penalty weakens.
+            if loss >= least:
+                break
+            self.C_, least = models[0].C, loss
+
+        model = LogisticRegression(C=self.C_, max_iter=300).fit(inputs, targets)
+        self.coef_, self.intercept_ = model.coef_, model.intercept_
+        if in_span:
+            self.coef_ = linalg.solve_triangular(inputs, self.coef_.T, lower=True, trans="T").T @ values
+
+
+def _ridge_path(inputs: np.ndarray, targets: np.ndarray) -> Iterator[LogisticRegression]:
+    model = LogisticRegression(max_iter=300, warm_start=True, tol=1e-3)
+    for strength in _RIDGE_C:
+        model.C = strength
+        yield model.fit(inputs, targets)
+
+
+def _log_loss(logits: np.ndarray, targets: np.ndarray) -> float:
+    return -np.log(to_probabilities(logits)[np.arange(len(targets)), targets] + 1e-15).sum()
+
+
+class ElasticNetClassifier(LinearClassifier):
+    """An elastic net (half L1, half L2) on each class's indicator, calibrated on the inner folds.
+
+    Least squares allows coordinate descent, which is far quicker on wide data than a logistic solver.
+    """
+
+    def _solve(self, values: np.ndarray, targets: np.ndarray, left_out: list[np.ndarray]) -> None:
+        wanted = (targets[:, None] == explained_classes(len(self.classes_))).astype(np.float32)
+        strongest = 2 * np.abs(values.T @ (wanted - wanted.mean(axis=0))).max() / len(values)
+        penalties = max(strongest, 1e-6) * np.geomspace(0.9, 0.02, 12)
+        scores = np.empty((len(penalties), *wanted.shape))
+        for rows in left_out:
+            coefficients, intercepts = _elastic_path(values[~rows], wanted[~rows], penalties)
+            scores[:, rows] = values[rows] @ coefficients.mT + intercepts[:, None]
+        best = int(((scores - wanted) ** 2).sum(axis=(1, 2)).argmin())
+        coefficients, intercepts = _elastic_path(values, wanted, penalties[: best + 1])
+        slope, offsets = fit_calibration(scores[best], targets)
+        self.alpha_ = float(penalties[best])
+        self.coef_, self.intercept_ = slope * coefficients[-1], slope * intercepts[-1] + offsets
+
+
+def _elastic_path(
+    values: np.ndarray, wanted: np.ndarray, penalties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients (penalties, outputs, genes) and intercepts (penalties, outputs)."""
+    means = values.mean(axis=0)
+    centred = np.subtract(values, means, order="F")
+    paths = [
+        enet_path(
+            centred,
+            column - column.mean(),
+            alphas=penalties,
+            tol=1e-2,
+            precompute=False,
+            copy_X=False,
+            check_input=False,
+        )[1]
+        for column in wanted.T
+    ]
+    coefficients = np.stack(paths).transpose(2, 0, 1)
+    return coefficients, wanted.mean(axis=0) - coefficients @ means
+
+
+class RandomForestClassifier(GeneClassifier):
+    """scikit-learn's random forest of ``trees`` trees. Its attribution is the decrease in impurity."""
+
+    def __init__(self, trees: int = 200, random_state: int | None = 0) -> None:
+        self.trees = trees
+        self.random_state = random_state
+
+    def logits(self, standardised: np.ndarray) -> np.ndarray:
+        logs = np.log(self.forest_.predict_proba(standardised) + 1e-9)
+        return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
+
+    def _fit(self, training: Training) -> None:
+        forest = ensemble.RandomForestClassifier(self.trees, n_jobs=-1, random_state=self.random_state)
+        # Threads would add the trees' votes in a different order each time.
+        self.forest_ = forest.fit(self.standardise(training.values), training.targets).set_params(n_jobs=None)
+        rows = len(explained_classes(len(self.classes_)))
+        self.attributions_ = np.tile(self.forest_.feature_importances_, (rows, 1))

@@ -1,0 +1,46 @@
+"""The three networks, each as a linear first layer followed by a head."""
+
+from torch import Tensor
+
+from plat_core.networks.layers import Weights, dense, encoder
+from plat_core.networks.sizes import FTSizes, PLATSizes, Sizes
+
+
+def first_layer(sizes: Sizes, weights: Weights) -> tuple[Tensor, Tensor]:
+    """The first layer's matrix (members, width, inputs) and bias (members, width, 1).
+
+    Its nodes are in the order (node, token): node i of branch b is row ``i * branches + b``.
+    """
+    matrix, bias = weights["first.weight"], weights["first.bias"]
+    if not isinstance(sizes, FTSizes):
+        return matrix, bias
+    # Embedding the genes and reducing them to tokens are both linear, so they make one matrix, and the
+    # samples × genes × dim tensor of embedded genes never exists.
+    bias = weights["embedding.bias"] @ matrix.mT + bias.mT
+    matrix = weights["embedding.weight"].unsqueeze(2) * matrix.unsqueeze(1)
+    return matrix.flatten(1, 2), bias.flatten(1).unsqueeze(2)
+
+
+def head(sizes: Sizes, weights: Weights, hidden: Tensor, attention: Tensor | None = None) -> Tensor:
+    """From the first layer's output (members, width, samples) to logits (members, outputs, samples).
+
+    ``attention`` takes the place of PLAT's own, for controls.
+    """
+    members, _, samples = hidden.shape
+    if isinstance(sizes, FTSizes):
+        tokens = encoder(
+            weights, hidden.reshape(members, sizes.dim, -1), tokens=sizes.tokens, heads=sizes.heads
+        )
+        return dense(weights, "output", tokens.view(members, sizes.dim, sizes.tokens, samples).mean(2))
+    nodes = hidden.relu()
+    if isinstance(sizes, PLATSizes):
+        tokens = nodes.reshape(members, sizes.dim, -1)
+        tokens = encoder(weights, tokens, tokens=sizes.branches, heads=sizes.heads, attention=attention)
+        nodes = tokens.view(members, -1, samples)
+    return dense(weights, "output", nodes)
+
+
+def logits_from_inputs(sizes: Sizes, weights: Weights, inputs: Tensor) -> Tensor:
+    """From inputs (members, samples, inputs) to logits (members, outputs, samples)."""
+    matrix, bias = first_layer(sizes, weights)
+    return head(sizes, weights, bias.baddbmm(matrix, inputs.mT))

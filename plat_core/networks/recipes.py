@@ -1,0 +1,100 @@
+"""The three ways to train, as settings of one trainer."""
+
+import math
+from dataclasses import dataclass, replace
+
+from plat_core.errors import InputError
+from plat_core.networks.sizes import check_whole_number
+
+MOST_EPOCHS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How a model's networks are trained.
+
+    Attributes
+    ----------
+    folds : int
+        Inner folds, each with its own members. With 1, nothing is left out and nothing is calibrated.
+    focus_powers : tuple of int
+        A member for each power γ sees each gene times ``|correlation with the label| ** γ``.
+    coordinates : int or None
+        The most coordinates of the samples' own space that the first layer trains on. ``None`` is the plain
+        way: on genes, from torch's usual start, at one constant learning rate.
+    fewest_steps : int
+        Small cohorts get more than ``epochs`` epochs, until they have this many steps.
+    first_rate, first_decay, first_bound : float
+        The first layer's learning rate, L2 penalty and starting range, for inputs of unit length.
+    """
+
+    summary: str
+    folds: int = 1
+    focus_powers: tuple[int, ...] = (0,)
+    coordinates: int | None = None
+    epochs: int
+    fewest_steps: int = 0
+    batch_size: int
+    rate: float = 0.001
+    momentum: float = 0.9
+    first_rate: float = 0.001
+    first_decay: float = 0.0
+    first_bound: float = 1.0
+
+    @property
+    def plain(self) -> bool:
+        return self.coordinates is None
+
+    def batches(self, samples: int) -> tuple[int, int, int]:
+        """The epochs, the steps in each, and the samples in a step. Steps are of equal size."""
+        steps = math.ceil(samples / self.batch_size)
+        return max(self.epochs, math.ceil(self.fewest_steps / steps)), steps, math.ceil(samples / steps)
+
+    def pace(self, done: float) -> float:
+        """The factor on the learning rates when the share ``done`` of the steps is made.
+
+        Adam's first and last steps each follow one batch's noise. Easing in and out keeps that noise out
+        of the gene ranking.
+        """
+        return 1.0 if self.plain else 2 * min(done / 0.3, (1 - done) / 0.7)
+
+
+_SINGLE = Recipe(
+    summary="One network, trained in the samples' own space. The fair way to compare architectures.",
+    coordinates=128,
+    epochs=5,
+    fewest_steps=25,
+    batch_size=64,
+    momentum=0.7,
+    first_rate=0.03,
+    first_decay=0.003,
+    first_bound=0.1,
+)
+RECIPES = {
+    "ensemble": replace(
+        _SINGLE,
+        summary="Twenty networks, from broad to sharply focused, with calibrated probabilities.",
+        folds=5,
+        focus_powers=(0, 1, 2, 4),
+        coordinates=64,
+    ),
+    "single": _SINGLE,
+    "classic": Recipe(
+        summary="One network, trained as published. Its top genes change with the seed.",
+        epochs=50,
+        batch_size=32,
+    ),
+}
+
+
+def choose_recipe(name: str, *, epochs: int | None = None, batch_size: int | None = None) -> Recipe:
+    if name not in RECIPES:
+        raise InputError(f"There is no recipe called {name!r}. Choose from {', '.join(RECIPES)}.")
+    recipe = RECIPES[name]
+    if epochs is not None:
+        check_whole_number("epochs", epochs, MOST_EPOCHS)
+        recipe = replace(recipe, epochs=epochs, fewest_steps=0)
+    if batch_size is not None:
+        check_whole_number("batch_size", batch_size, 1_000_000)
+        recipe = replace(recipe, batch_size=batch_size)
+    return recipe

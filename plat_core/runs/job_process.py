@@ -1,0 +1,97 @@
+"""The inside of a background job: wait for a turn, do the task, and say how it ended."""
+
+import errno
+import os
+import pkgutil
+import sys
+import time
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import BaseFileLock, FileLock, Timeout
+from joblib import cpu_count
+
+from plat_core.errors import InputError
+from plat_core.runs.jobs import Job, Status, list_jobs
+
+_CORES_PER_JOB = 4
+
+
+@dataclass
+class JobContext:
+    """What a task is given: its folder, the GPU that is its alone, and a way to report."""
+
+    job: Job
+    device: str = "auto"
+    live: dict[str, Any] = field(default_factory=dict)
+    _reported: float = 0.0
+
+    def progress(self, share: float, step: str) -> None:
+        if time.monotonic() - self._reported > 0.15:
+            self.job.report(Status("running", share, step, live=self.live))
+            self._reported = time.monotonic()
+
+
+def _wait(job: Job, reason: str) -> None:
+    job.report(Status("queued", step=reason))
+    time.sleep(0.5)
+
+
+def _take_turn(job: Job) -> tuple[JobContext, BaseFileLock]:
+    """Jobs start in order, one on each GPU or each four cores, and only with memory to spare.
+
+    The system frees a place's lock when its process ends, however it ends.
+    """
+    while any(other.id < job.id and other.status().state == "queued" for other in list_jobs()):
+        _wait(job, "Waiting for earlier jobs")
+    import torch
+
+    gpus = torch.cuda.device_count()
+    places = gpus or (1 if torch.backends.mps.is_available() else max(1, cpu_count() // _CORES_PER_JOB))
+    torch.set_num_threads(min(torch.get_num_threads(), max(1, cpu_count() // places)))
+    while True:
+        claimed = sum(other.memory for other in list_jobs() if other.status().state == "running")
+        if not claimed or claimed + job.memory < psutil.virtual_memory().available:
+            for place in range(places):
+                lock = FileLock(job.folder.parent / f"place-{place}.lock")
+                try:
+                    lock.acquire(blocking=False)
+                except Timeout:
+                    continue
+                return JobContext(job, f"cuda:{place}" if gpus else "auto"), lock
+        _wait(job, "Waiting for a running job to finish")
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    # safetensors and pyarrow pass the system's message on in errors of their own.
+    if os.strerror(errno.ENOSPC) in str(error):
+        return "The disk is full. Free some space, then run it again."
+    if isinstance(error, MemoryError) or "allocate memory" in str(error):
+        return "There was not enough memory. Close other programs, or choose fewer samples."
+    return f"{type(error).__name__}: {error}"
+
+
+def main(folder: Path) -> None:
+    job = Job.open(folder)
+    job.register(psutil.Process())
+    if hasattr(os, "nice"):
+        # The dashboard stays quick while a job takes every core.
+        os.nice(15)
+    try:
+        context, lock = _take_turn(job)
+        context.progress(0.0, "Starting")
+        result = pkgutil.resolve_name(job.task)(context, **job.parameters)
+        job.report(Status("done", 1.0, "Done", live=context.live, result=result))
+        lock.release()
+    except Exception as error:
+        job.report(Status("failed", error=_explain(error)))
+        traceback.print_exc()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,144 @@
+"""Background jobs. Each is a detached process, so it outlives a page, a tab and the server.
+
+A job's folder holds ``job.json`` (what to do), ``process.json`` (who does it) and ``status.json`` (how far it is).
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from plat_core.paths import home_folder
+from plat_core.runs.folders import delete_folder, write_json
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    share: float = 0.0
+    step: str = "Starting"
+    error: str = ""
+    live: dict[str, Any] = field(default_factory=dict)
+    """Whatever the task shows while it works, such as loss curves."""
+    result: Any = None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    task: str
+    """A function, as ``module:name``, that takes a ``JobContext`` and then ``parameters`` by keyword."""
+    title: str
+    subject: str
+    """What the job works on, by which a page finds it again."""
+    parameters: dict[str, Any]
+    memory: int
+    """The bytes that it is expected to need."""
+
+    @classmethod
+    def open(cls, folder: Path) -> "Job":
+        return cls(folder, **json.loads((folder / "job.json").read_bytes()))
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    def start(self) -> "Job":
+        """Start the job, or start it again after it failed or was cancelled."""
+        if self._process():
+            return self
+        (self.folder / "status.json").unlink(missing_ok=True)
+        with (self.folder / "log.txt").open("wb") as log:
+            child = psutil.Popen(
+                [sys.executable, "-P", "-m", "plat_core.runs.job_process", str(self.folder)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder.parent,
+                env=os.environ | {"PLAT_HOME": str(self.folder.parents[1])},
+                start_new_session=True,
+            )
+        self.register(child)
+        threading.Thread(target=child.wait, daemon=True).start()
+        return self
+
+    def register(self, process: psutil.Process) -> None:
+        # The start time tells this process from a later one that is given the same number.
+        write_json(self.folder / "process.json", [process.pid, process.create_time()])
+
+    def report(self, status: Status) -> None:
+        write_json(self.folder / "status.json", vars(status))
+
+    def status(self) -> Status:
+        # Asked first, because a job writes its last status before it exits.
+        alive = self._process() is not None
+        try:
+            status = Status(**json.loads((self.folder / "status.json").read_bytes()))
+        except (OSError, ValueError):
+            status = Status("queued")
+        if status.active and not alive:
+            return Status("failed", status.share, status.step, self._cause_of_death())
+        return status
+
+    def cancel(self) -> None:
+        if process := self._process():
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                for member in family:
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
+                while self._process():
+                    time.sleep(0.02)
+            if self.status().state != "done":
+                self.report(Status("cancelled"))
+
+    def delete(self) -> None:
+        self.cancel()
+        delete_folder(self.folder)
+
+    def _process(self) -> psutil.Process | None:
+        with suppress(OSError, ValueError, psutil.Error):
+            number, started = json.loads((self.folder / "process.json").read_bytes())
+            process = psutil.Process(number)
+            if abs(process.create_time() - started) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+                return process
+        return None
+
+    def _cause_of_death(self) -> str:
+        if psutil.disk_usage(str(self.folder.parent)).free < 2**20:
+            return "The disk is full. Free some space, then run it again."
+        return "Its process was stopped from outside, by a restart, a kill or a lack of memory."
+
+
+def new_job(task: str, *, title: str, subject: str, memory: int = 2**30, **parameters: Any) -> Job:
+    """A job that has not started, so that its inputs can be put in its folder first."""
+    folder = home_folder("jobs") / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
+    folder.mkdir(mode=0o700)
+    job = Job(folder, task, title, subject, parameters, memory)
+    write_json(folder / "job.json", {name: value for name, value in vars(job).items() if name != "folder"})
+    return job
+
+
+def list_jobs(subject: str | None = None) -> list[Job]:
+    """The jobs that have been started, oldest first."""
+    jobs = []
+    for marker in sorted(home_folder("jobs").glob("[0-9]*/process.json")):
+        # Another tab may delete a job meanwhile.
+        with suppress(OSError, ValueError):
+            jobs.append(Job.open(marker.parent))
+    return [job for job in jobs if subject in (None, job.subject)]

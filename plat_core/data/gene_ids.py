@@ -3,7 +3,7 @@
 import lzma
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -15,6 +15,7 @@ from plat_core.paths import ASSETS
 
 Species = Literal["human", "mouse"]
 
+_IDS = ["symbol", "entrez", "ensembl"]
 _ENSEMBL = re.compile(r"ENS(?:MUS)?G\d{11}", re.IGNORECASE)
 _COMPOUND = re.compile(r"\s*[|()]\s*")
 
@@ -63,9 +64,9 @@ def map_genes(genes: Sequence[str], symbols: Mapping[str, str] | None = None) ->
             found = [own or other for own, other in zip(found, given, strict=True)]
     human = _human_genes()
     rows = human.index.get_indexer(found)
-    values = human[["symbol", "entrez", "ensembl"]].to_numpy()[rows]
+    values = np.column_stack([human[column].to_numpy()[rows] for column in _IDS])
     values[(rows < 0)[:, None] | (values == "")] = None
-    table = pd.DataFrame(values, index=pd.Index(names, name="gene"), columns=["symbol", "entrez", "ensembl"])
+    table = pd.DataFrame(values, index=pd.Index(names, name="gene"), columns=_IDS)
     return GeneMapping(table=table, species=species)
 
 
@@ -76,20 +77,19 @@ def human_symbols(*, coding: bool) -> np.ndarray:
 
 
 def _resolve(names: list[str]) -> tuple[list[str | None], Species]:
-    readings = [_readings(name) for name in names]
-    species = _species(readings)
-    if species == "human":
-        tables = [_approved(), _previous(), _aliases()]
-    else:
-        # Renamed mouse genes mostly kept step with their human namesakes; aliases match only by accident.
-        tables = [_orthologs(), _approved(), _previous()]
-    return [_look_up(keys, tables) for keys in readings], species
+    exact = list(map(_approved().get, names))
+    readings = [_readings(name) for name, symbol in zip(names, exact, strict=True) if not symbol]
+    species = _species(readings, exactly_human=len(names) - len(readings))
+    # Renamed mouse genes mostly kept step with their human namesakes; aliases match only by accident.
+    tables = (_approved, _previous, _aliases) if species == "human" else (_orthologs, _approved, _previous)
+    others = (_look_up(keys, tables) for keys in readings)
+    return [symbol or next(others) for symbol in exact], species
 
 
-def _look_up(keys: list[str], tables: list[dict[str, str]]) -> str | None:
+def _look_up(keys: list[str], tables: Iterable[Callable[[], dict[str, str]]]) -> str | None:
     for table in tables:
         for key in keys:
-            if symbol := table.get(key.upper()):
+            if symbol := table().get(key.upper()):
                 return symbol
     return None
 
@@ -104,12 +104,12 @@ def _readings(name: str) -> list[str]:
     return [*_ENSEMBL.findall(name), *numbers, *parts, *(part.replace(".", "-") for part in parts)]
 
 
-def _species(readings: list[list[str]]) -> Species:
+def _species(readings: list[list[str]], *, exactly_human: int) -> Species:
     """Let the names vote. Most symbols exist in both species, and then their capitals tell."""
     keys = [key for keys in readings for key in keys]
     approved = _approved()
-    human = sum(key in approved for key in keys)
-    if human >= 0.9 * len(readings):
+    human = exactly_human + sum(key in approved for key in keys)
+    if human >= len(keys):
         return "human"
     orthologs = _orthologs()
     mouse = 0

@@ -53,13 +53,13 @@ class Library:
 
     @cached_property
     def membership(self) -> tuple[sparse.csr_array, pd.DataFrame]:
-        """A sets × genes matrix of ones, and each column's current symbol, indexed by its written name."""
+        """A genes × sets matrix of booleans, and each row's current symbol, indexed by its written name."""
         columns, genes = pd.factorize(np.array(list(chain.from_iterable(self.sets.values())), dtype=object))
         starts = np.cumsum([0, *map(len, self.sets.values())])
         matrix = sparse.csr_array(
-            (np.ones(len(columns), dtype=np.int32), columns, starts), shape=(len(self.sets), len(genes))
+            (np.ones(len(columns), dtype=bool), columns, starts), shape=(len(self.sets), len(genes))
         )
-        return matrix, map_genes(genes).table
+        return matrix.T.tocsr(), map_genes(genes).table
 
 
 LibrarySource = str | Path | Mapping[str, Iterable[str]] | Library

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -42,18 +43,19 @@ def enrich(
     DataFrame
         A row for each set with 10 to 500 genes in the background, by rising ``p_value``: ``term``,
         ``p_value``, ``fdr`` (Benjamini-Hochberg, over all these rows), ``fold_enrichment``, ``overlap``,
-        ``set_size``, ``list_size``, ``background_size`` and ``genes`` (a list, in the order given).
+        ``set_size``, ``list_size``, ``background_size`` and ``genes`` (a tuple, in the order given).
     """
     listed = _as_names(genes, "gene list")
     prepared = prepare_background(background, library, symbols=symbols)
     if not len(prepared.terms):
         raise InputError(prepared.describe())
-    if listed and not len(prepared.locate(listed)):
+    table = prepared.enrich(listed)
+    if listed and not table["list_size"].iat[0]:
         raise InputError(
             f"None of the listed genes ({name_some(listed)}) is in the background. "
             "The background must be all measured genes, those on the list included."
         )
-    return prepared.enrich(listed)
+    return table
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,7 +68,8 @@ class Background:
         The distinct measured genes: current symbols, and the given names where none is known.
     terms : ndarray of str
         The sets that are tested. There may be none.
-    membership : sparse array of shape (terms, genes)
+    set_sizes : ndarray of int
+        How many of the measured genes each has.
     matched_share : float
         The share of the given names that are a known gene or occur in the library.
     """
@@ -74,10 +77,11 @@ class Background:
     library: Library
     genes: np.ndarray
     terms: np.ndarray
-    membership: sparse.csr_array
+    set_sizes: np.ndarray
     matched_share: float
     species: Species
     _places: dict[str, int]
+    _terms_of_genes: sparse.csr_array
 
     @property
     def size(self) -> int:
@@ -116,11 +120,19 @@ class Background:
     def enrich(self, genes: Iterable[str]) -> pd.DataFrame:
         """Test one list. The table is that of :func:`enrich`."""
         listed = self.locate(genes)
-        hits = self.membership[:, listed].sorted_indices()
-        overlap, set_size = np.diff(hits.indptr), np.diff(self.membership.indptr)
-        p_value = _hypergeometric_tail(overlap, set_size, len(listed), self.size)
-        order = np.lexsort((set_size, p_value))
-        names, starts = self.genes[listed[hits.indices]].tolist(), hits.indptr.tolist()
+        hits = self._terms_of_genes[listed].tocsc()
+        overlap, set_size = np.diff(hits.indptr), self.set_sizes
+        p_value = _hypergeometric_tail(overlap, set_size, len(listed), self._log_factorial)
+        # Most sets have no hit, and need neither sorting nor a list of genes.
+        hit = np.flatnonzero(overlap)
+        hit = hit[np.argsort(p_value[hit], kind="stable")]
+        order = np.concatenate([hit, np.flatnonzero(overlap == 0)])
+        names, starts = tuple(self.genes[listed[hits.indices]].tolist()), hits.indptr.tolist()
+        found = np.empty(len(order), dtype=object)
+        found.fill(())
+        found[: len(hit)] = np.fromiter(
+            (names[starts[row] : starts[row + 1]] for row in hit.tolist()), object
+        )
         return pd.DataFrame(
             {
                 "term": self.terms[order],
@@ -129,13 +141,21 @@ class Background:
                 "fold_enrichment": (overlap / set_size * self.size / max(len(listed), 1))[order],
                 "overlap": overlap[order],
                 "set_size": set_size[order],
-                "list_size": len(listed),
-                "background_size": self.size,
-                "genes": pd.Series(
-                    [names[starts[row] : starts[row + 1]] for row in order.tolist()], dtype=object
-                ),
-            }
+                "list_size": np.full(len(order), len(listed)),
+                "background_size": np.full(len(order), self.size),
+                "genes": found,
+            },
+            copy=False,
         )
+
+    @cached_property
+    def membership(self) -> sparse.csr_array:
+        """Which genes each set has, of shape (terms, genes)."""
+        return self._terms_of_genes.T.tocsr()
+
+    @cached_property
+    def _log_factorial(self) -> np.ndarray:
+        return special.gammaln(np.arange(self.size + 1) + 1)
 
 
 def prepare_background(
@@ -149,6 +169,7 @@ def prepare_background(
 @lru_cache(maxsize=12)
 def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str, str], ...]) -> Background:
     mapping = map_genes(names, dict(symbols))
+    names = tuple(mapping.table.index.tolist())
     known = mapping.table["symbol"].notna().to_numpy()
     # A name that matches nothing stays in: it could have been chosen, and the user's own sets may hold it.
     columns, genes = pd.factorize(np.where(known, mapping.table["symbol"], np.array(names, dtype=object)))
@@ -160,16 +181,17 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
     found = _find(places, members["symbol"])
     measured = np.flatnonzero(found >= 0)
     to_background = sparse.csr_array(
-        (np.ones(len(measured), dtype=np.int32), (measured, found[measured])), shape=(len(found), len(genes))
+        (np.ones(len(measured), dtype=bool), (found[measured], measured)), shape=(len(genes), len(found))
     )
-    membership = (written @ to_background).astype(bool)
-    sizes = np.diff(membership.indptr)
+    by_gene = to_background @ written
+    sizes = np.bincount(by_gene.indices, minlength=len(library.sets))
     tested = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
     return Background(
         library=library,
         genes=genes,
         terms=np.array(list(library.sets), dtype=object)[tested],
-        membership=membership[tested],
+        set_sizes=sizes[tested],
+        _terms_of_genes=by_gene[:, tested],
         matched_share=float(np.mean(known | np.isin(columns, found))) if names else 0.0,
         species=mapping.species,
         _places=places,
@@ -178,29 +200,26 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
 
 def _find(places: dict[str, int], symbols: pd.Series) -> np.ndarray:
     """Look genes up by their current symbol, or else by the name that they were given."""
-    return np.array(
-        [
-            places[symbol] if symbol in places else places.get(name.upper(), -1)
-            for name, symbol in zip(symbols.index.tolist(), symbols.tolist(), strict=True)
-        ],
-        dtype=np.int64,
-    )
+    by_name = map(places.get, map(str.upper, symbols.index.tolist()), repeat(-1))
+    return np.fromiter(map(places.get, symbols.tolist(), by_name), np.int64, len(symbols))
 
 
 def _as_names(genes: Iterable[str], role: str) -> tuple[str, ...]:
     if isinstance(genes, str) or not isinstance(genes, Iterable):
         raise InputError(f"The {role} must be a list of gene names, not {genes!r}.")
-    return tuple(map(str, genes))
+    return tuple(genes.tolist() if isinstance(genes, pd.Index | pd.Series | np.ndarray) else genes)
 
 
-def _hypergeometric_tail(overlap: np.ndarray, set_size: np.ndarray, drawn: int, total: int) -> np.ndarray:
+def _hypergeometric_tail(
+    overlap: np.ndarray, set_size: np.ndarray, drawn: int, log_factorial: np.ndarray
+) -> np.ndarray:
     """P(X ≥ overlap), from one table of tails for each distinct set size.
 
     Thousands of sets share a few hundred sizes, and ``scipy.stats.hypergeom.sf`` sums each tail afresh.
     """
-    sizes, rows = np.unique(set_size, return_inverse=True)
+    rows, sizes = pd.factorize(set_size)
     hits = np.arange(min(drawn, LARGEST_SET) + 1)
-    log_factorial = special.gammaln(np.arange(total + 1) + 1)
+    total = len(log_factorial) - 1
 
     def log_choose(among: np.ndarray | int, chosen: np.ndarray | int) -> np.ndarray:
         ways = log_factorial[among] - log_factorial[chosen] - log_factorial[np.abs(among - chosen)]

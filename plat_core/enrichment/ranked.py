@@ -45,12 +45,12 @@ class Ranking:
         import gseapy
 
         membership = self.background.membership
-        tested = np.flatnonzero(np.diff(membership.indptr) < len(self.places))
+        tested = np.flatnonzero(self.background.set_sizes < len(self.places))
         if not len(tested):
             raise InputError(self.background.describe())
         # gseapy reads meaning into names (capitals, semicolons, double underscores), so it gets numbers.
         ranking = pd.Series(self.scores, index=[f"G{place}" for place in self.places])
-        rows = []
+        rows: list[tuple[object, ...]] = []
         for batch in np.array_split(tested, 1 + len(tested) * len(ranking) // _CELLS_AT_ONCE):
             progress(len(rows) / len(tested), f"Testing {len(tested):,} gene sets")
             sets = {f"S{row}": [f"G{place}" for place in membership[[row]].indices] for row in batch}
@@ -60,7 +60,7 @@ class Ranking:
             for term, score, normalised, p_value, leading in outcome[
                 ["Term", "ES", "NES", "NOM p-val", "Lead_genes"]
             ].itertuples(index=False):
-                genes = self.background.genes[[int(gene[1:]) for gene in leading.split(";") if gene]].tolist()
+                genes = tuple(self.background.genes[[int(gene[1:]) for gene in leading.split(";") if gene]])
                 rows.append(
                     (self.background.terms[int(term[1:])], p_value, normalised, score, len(sets[term]), genes)
                 )

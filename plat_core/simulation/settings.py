@@ -20,7 +20,7 @@ class Limit:
 
     def check(self, name: str, value: object) -> None:
         whole = isinstance(self.low, int)
-        if not isinstance(value, Integral if whole else Real) or not self.low <= float(value) <= self.high:  # type: ignore[arg-type]
+        if not isinstance(value, Integral if whole else Real) or not self.low <= float(value) <= self.high:
             kind = "a whole number " if whole else ""
             raise InputError(
                 f"{name} ({self.meaning}) is {value}, but must be {kind}from {self.low:,} to {self.high:,}."

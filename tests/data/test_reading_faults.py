@@ -89,10 +89,12 @@ def test_a_zip_must_hold_one_table(tmp_path, sheet):
         COUNTS.map("{:,}".format).to_csv(),
         COUNTS.map("{:,}".format).to_csv(sep=";").replace(",", "\xa0"),
         COUNTS.map("{:,.1f}".format).to_csv(sep=";").translate(str.maketrans(",.", ".,")),
+        COUNTS.to_csv().replace("\n", ",\n").replace(",\n", "\n", 1),
+        COUNTS.to_csv(index_label=False).replace("\n", ",\n", 1),
         COUNTS.T.to_csv(),
         COUNTS.T.to_csv() + "Total," + ",".join(map(str, COUNTS.sum(axis=1))),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_untidy_text_gives_the_planted_counts(write, sheet, text):
     assert_planted(read_cohort(write("counts.txt", text), sheet, "tissue"))
@@ -349,8 +351,9 @@ def test_the_stored_arguments_read_the_same_data_again(counts, sheet):
         ),
         ("!series_matrix_table_begin\n" + COUNTS.to_csv(sep="\t"), "cut short"),
         ("<!DOCTYPE html><p>Not found", "web page"),
+        (COUNTS.stack().rename_axis(["gene", "sample"]).to_csv(header=["value"]), "Pivot"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_table_is_refused_with_its_cause(write, content, cause):
     with pytest.raises(InputError, match=cause):

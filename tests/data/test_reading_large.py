@@ -58,6 +58,7 @@ def test_the_cache_answers_until_the_file_or_an_option_changes(files):
         return measurements, any(step.startswith("Reading") for step in steps)
 
     first, _ = read()
+    files[1].write_bytes(files[1].read_bytes())
     again, parsed = read()
     assert not parsed
     assert again.expression.equals(first.expression) and again.samples.equals(first.samples)

@@ -49,6 +49,9 @@ def find_layout(rows: list[list[str]], file_name: str, known_ids: Collection[str
             f"{file_name} has a single column. An expression table needs a column of gene names, and one of "
             "numbers for each sample."
         )
+    if not any(row[-1] for row in rows if len(row) == width):
+        # Where rows end in a separator and the header does not, the header has not lost its first cell.
+        rows = [[*row, ""] if len(row) == width - 1 and row[-1] else row for row in rows]
     kinds = np.array([[_kind(cell) for cell in _fitted(row, width)] for row in rows], np.int8)
     kinds[[is_comment(row[0]) and len(row) < width - 1 for row in rows]] = _EMPTY
     with_numbers = np.flatnonzero((kinds[:, 1:] == _NUMBER).any(axis=1) | (kinds[:, 0] == _NUMBER))
@@ -63,9 +66,8 @@ def find_layout(rows: list[list[str]], file_name: str, known_ids: Collection[str
     numbers, words = ((kinds[:, valued] == kind).sum(axis=1) for kind in (_NUMBER, _WORDS))
     # A line such as "Samples, 40" has a number in it, but is followed by the header.
     full = numbers + words > valued.sum() / 2
-    starts = np.flatnonzero(
-        (numbers > words) & (full | ~np.maximum.accumulate((words > numbers)[::-1] & full[::-1])[::-1])
-    )
+    header_follows = np.logical_or.accumulate(((words > numbers) & full)[::-1])[::-1]
+    starts = np.flatnonzero((numbers > words) & (full | ~header_follows))
     if not len(starts):
         raise InputError(f"{file_name} has no column of numbers. Check that it is the expression table.")
     first = _first_values(rows, starts, full & (words >= numbers))
@@ -77,6 +79,14 @@ def find_layout(rows: list[list[str]], file_name: str, known_ids: Collection[str
         columns, start = _unnamed_columns(rows[first], valued, file_name), first
     else:
         columns, start = _header_cells(rows[header], width), max(header, *above, 0) + 1
+    if (
+        len(columns) == width
+        and valued[-1]
+        and not columns[-1]
+        and not numeric[0]
+        and loose_form(columns[0]) in known_ids
+    ):
+        columns = ["", *columns[:-1]]  # a spreadsheet has padded R's short header at the wrong end
     described = [
         place for place in above if place != header and valued.sum() > 1 and len(rows[place]) >= width
     ]

@@ -21,34 +21,7 @@ def load_genes_in_rows(
     table: Table, *, own_id: str, value_column: str | None, known_ids: Collection[str], select: Selector
 ) -> Matrix:
     """Load a table that has a column for each sample, or the columns of the one sample ``own_id``."""
-    details = {
-        place
-        for place, name in enumerate(table.columns)
-        if not table.numeric[place]
-        or (
-            name
-            and not table.genes_in
-            and (names.GENE_DETAIL.fullmatch(name) or names.is_heading(name))
-            and (place == 0 or loose_form(name) not in known_ids)
-        )
-    }
-    if _first_holds_names(table, details):
-        details.add(0)
-    if not (texts := _name_columns(table, details, names.GENE_HEADING)):
-        raise InputError(
-            f"{table.name} has no column of gene names: its first column, {table.columns[0]}, holds "
-            f"{name_some(filter(None, table.preview(0)[:3])) or 'nothing'}. Put the genes' names there."
-        )
-    places = _named(table, [place for place in range(len(table.columns)) if place not in details])
-    if (
-        len(places) == 1
-        and any(names.SAMPLE_HEADING.fullmatch(table.columns[place]) for place in texts)
-        and len(texts) > 1
-    ):
-        raise InputError(
-            f"{table.name} has a row for each pair of a gene and a sample. Pivot it, so that each sample has "
-            "a column of its own."
-        )
+    places, texts, details = _sample_columns(table, known_ids)
     places, ids, notices = _choose_measure(table, places, own_id, value_column, known_ids)
     described = pd.DataFrame(
         _facts([(name, [cells[place] for place in places]) for name, cells in table.header_rows], ids),
@@ -137,6 +110,39 @@ def load_genes_in_columns(table: Table, *, select: Selector) -> Matrix:
     )
 
 
+def _sample_columns(table: Table, known_ids: Collection[str]) -> tuple[list[int], list[int], set[int]]:
+    """The columns of samples, those that could name the genes, and all that are about genes."""
+    details = {
+        place
+        for place, name in enumerate(table.columns)
+        if not table.numeric[place]
+        or (
+            name
+            and not table.genes_in
+            and (names.GENE_DETAIL.fullmatch(name) or names.is_heading(name))
+            and (place == 0 or loose_form(name) not in known_ids)
+        )
+    }
+    if _first_holds_names(table, details):
+        details.add(0)
+    if not (texts := _name_columns(table, details, names.GENE_HEADING)):
+        raise InputError(
+            f"{table.name} has no column of gene names: its first column, {table.columns[0]}, holds "
+            f"{name_some(filter(None, table.preview(0)[:3])) or 'nothing'}. Put the genes' names there."
+        )
+    places = _named(table, [place for place in range(len(table.columns)) if place not in details])
+    if (
+        len(places) == 1
+        and any(names.SAMPLE_HEADING.fullmatch(table.columns[place]) for place in texts)
+        and len(texts) > 1
+    ):
+        raise InputError(
+            f"{table.name} has a row for each pair of a gene and a sample. Pivot it, so that each sample has "
+            "a column of its own."
+        )
+    return places, texts, details
+
+
 def _first_holds_names(table: Table, details: set[int]) -> bool:
     """Whether the first column names the rows, although its cells may be numbers."""
     cells = [cell for cell in table.preview(0) if is_number(cell)]
@@ -180,7 +186,8 @@ def _named(table: Table, places: Sequence[int]) -> list[int]:
     for place in places:
         if not table.columns[place] and any(table.preview(place)):
             raise InputError(
-                f"Column {place + 1} of {table.name} holds numbers but has no name. Name it, or remove it."
+                f"Column {place + 1} of {table.name} holds numbers but has no name. Name it or remove it, "
+                "and check that the header is not one cell too far left."
             )
     if not (named := [place for place in places if table.columns[place]]):
         raise InputError(

@@ -57,9 +57,16 @@ class Source:
         # An edit can put a file's size and modification time back, but not the time of its last change.
         states = [
             (str(path), (state := path.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns)
-            for path in (*self.expression_files()[0], *self._tables())
+            for path in (*self.expression_files()[0], *filter(None, [self.probes]))
         ]
-        return hashlib.sha256(json.dumps([__version__, states, self.arguments()]).encode()).hexdigest()[:32]
+        # A sheet is small, and scripts often write the same one anew before each reading.
+        sheet = None
+        if self.samples:
+            with self.samples.open("rb") as file:
+                sheet = hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.sha256(
+            json.dumps([__version__, states, sheet, self.arguments()]).encode()
+        ).hexdigest()[:32]
 
     def _tables(self) -> list[Path]:
         return [path for path in (self.samples, self.probes) if path]

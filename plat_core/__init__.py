@@ -22,6 +22,7 @@ _MODULES = {
     "PLATClassifier": "models.neural",
     "MLPClassifier": "models.neural",
     "FTTransformerClassifier": "models.neural",
+    "BAHClassifier": "models.bah",
     "RidgeClassifier": "models.baselines",
     "ElasticNetClassifier": "models.baselines",
     "RandomForestClassifier": "models.baselines",

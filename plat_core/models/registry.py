@@ -28,6 +28,7 @@ MODELS = {
         "neural:FTTransformerClassifier",
         "Attention over a few tokens made from embedded genes.",
     ),
+    "bah": Entry("BAH", "bah:BAHClassifier", "Gene attention, then an SVM and a CNN-LSTM that are fused."),
     "ridge": Entry("Ridge", "baselines:RidgeClassifier", "Logistic regression on all genes."),
     "elastic_net": Entry(
         "Elastic net", "baselines:ElasticNetClassifier", "A linear model that keeps few genes."

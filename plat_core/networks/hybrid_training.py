@@ -1,0 +1,175 @@
+"""Train BAH's two networks: the gene attention, and the CNN-LSTM that reads the weighted genes."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.optim.adam import adam
+
+from plat_core.networks.devices import training_dtype
+from plat_core.networks.hybrid import HIDDEN, GeneAttention, SequencePath, draw_start
+from plat_core.networks.sample_space import correlation_with_label, find_axes, focus_factors
+from plat_core.networks.sizes import count_outputs
+
+_AXES = 32
+_ATTENTION_EPOCHS, _ATTENTION_BATCH = 2, 64
+# Adam moves each of the head's weights by about its learning rate. Dividing by that and by the number of
+# genes makes the head's pace the same at every setting and on a short panel, so only the attention's differs.
+_HEAD_GAIN = 0.3
+_SEQUENCE_RATE, _SEQUENCE_BATCH = 0.003, 32
+_FEWEST_STEPS = 4
+_PATIENCE = 2
+_BLOCK_SAMPLES = 256
+
+
+@dataclass(frozen=True)
+class AttentionSetting:
+    temperature: float = 0.5
+    dropout: float = 0.25
+    rate: float = 0.001
+
+
+SEARCH_GRID = tuple(
+    itertools.starmap(
+        AttentionSetting, itertools.product((0.25, 0.5, 1.0), (0.2, 0.25, 0.3), (3e-4, 1e-3, 3e-3))
+    )
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Lesson:
+    """The labelled samples that one member may see.
+
+    Attributes
+    ----------
+    targets : Tensor of shape (samples,)
+        Class numbers from 0, on the device to train on.
+    fitting, checking : Tensor of int
+        The rows that move the weights, and those that choose a setting and stop the training.
+    """
+
+    targets: Tensor
+    classes: int
+    fitting: Tensor
+    checking: Tensor
+
+    def loss(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """Cross-entropy, in which each class has the same total weight."""
+        counts = self.targets.bincount(minlength=self.classes)
+        targets = self.targets[rows]
+        if logits.shape[1] == 1:
+            losses = binary_cross_entropy_with_logits(logits[:, 0], targets.float(), reduction="none")
+        else:
+            losses = cross_entropy(logits, targets, reduction="none")
+        return (losses / counts[targets]).mean() * len(self.targets) / self.classes
+
+    def batches(self, size: int, generator: np.random.Generator) -> Iterator[Tensor]:
+        """The fitting rows, shuffled. A small cohort gets smaller batches, so that an epoch makes headway."""
+        samples = len(self.fitting)
+        steps = max(math.ceil(samples / size), min(_FEWEST_STEPS, samples // 8))
+        return iter(self.fitting[torch.from_numpy(generator.permutation(samples))].tensor_split(steps))
+
+
+def in_blocks(network: Callable[[Tensor], Tensor], values: Tensor, *, dim: int = 0) -> Tensor:
+    """Apply a network to a few samples at a time, which lie along ``dim`` of its result."""
+    with torch.no_grad():
+        return torch.cat([network(block) for block in values.split(_BLOCK_SAMPLES)], dim)
+
+
+@torch.enable_grad()
+def train_attention(
+    values: Tensor, lesson: Lesson, settings: Iterable[AttentionSetting], seed: int
+) -> tuple[GeneAttention, AttentionSetting]:
+    """Train the attention through a linear head at each setting, and keep the one that checks best.
+
+    A gene's score starts as the logarithm of its correlation with the label, so its weight starts as
+    ``|correlation| ** (1 / τ)``. From a random start, a few hundred samples leave the weights mostly noise.
+    """
+    genes, device = values.shape[1], values.device
+    own, targets = values[lesson.fitting], lesson.targets[lesson.fitting]
+    everyone = torch.ones(1, len(own), dtype=torch.bool, device=device)
+    correlations = correlation_with_label(own, targets, everyone)
+    axes = find_axes(own, targets, everyone, focus_factors(correlations, 1), count=min(_AXES, *own.shape))[0][
+        0
+    ]
+
+    def attempt(setting: AttentionSetting) -> tuple[float, GeneAttention, AttentionSetting]:
+        # Every setting gets the same start and batches, so that it is the settings that are compared.
+        generator = np.random.default_rng(seed)
+        with torch.device("meta"):
+            attention = GeneAttention(genes=genes, axes=len(axes))
+        start = {
+            "axes": axes,
+            "temperature": torch.tensor(setting.temperature),
+            "scores.weight": torch.zeros(genes, HIDDEN),
+            "scores.bias": correlations[0].clamp_min(1e-3).log(),
+        }
+        draw_start(attention, generator, start)
+        attention.to(device)
+        head = torch.zeros(genes, count_outputs(lesson.classes), device=device, requires_grad=True)
+        step = _adam([head, *attention.parameters()], setting.rate)
+
+        def loss(rows: Tensor, dropout: Tensor | None = None) -> Tensor:
+            batch = values[rows]
+            with torch.autocast("cpu", enabled=training_dtype(device) == torch.bfloat16):
+                weights = attention(batch, dropout)
+            return lesson.loss((batch * weights) @ head * (_HEAD_GAIN / setting.rate / genes), rows)
+
+        for _ in range(_ATTENTION_EPOCHS):
+            for rows in lesson.batches(_ATTENTION_BATCH, generator):
+                kept = generator.random((len(rows), HIDDEN), np.float32) >= setting.dropout
+                step(loss(rows, torch.from_numpy(kept).to(device) / (1 - setting.dropout)))
+        with torch.no_grad():
+            return loss(lesson.checking).item(), attention, setting
+
+    return min(map(attempt, settings), key=lambda outcome: outcome[0])[1:]
+
+
+@torch.enable_grad()
+def train_sequence(weighted: Tensor, lesson: Lesson, *, epochs: int, seed: int) -> SequencePath:
+    """Train the CNN-LSTM until its checking loss stops falling, and keep its best epoch."""
+    generator = np.random.default_rng(seed)
+    with torch.device("meta"):
+        network = SequencePath(genes=weighted.shape[1], outputs=count_outputs(lesson.classes))
+    draw_start(network, generator, {"output.weight": torch.zeros(network.output.weight.shape)})
+    network.to(weighted.device)
+    step = _adam(list(network.parameters()), _SEQUENCE_RATE)
+    least, best_epoch, best = math.inf, 0, network.state_dict()
+    for epoch in range(epochs):
+        # An epoch is only a few steps, so BatchNorm averages over this one and forgets those before.
+        for layer in network.train().modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.reset_running_stats()
+        for rows in lesson.batches(_SEQUENCE_BATCH, generator):
+            step(lesson.loss(network(weighted[rows]), rows))
+        loss = lesson.loss(in_blocks(network.eval(), weighted[lesson.checking]), lesson.checking).item()
+        if loss < least:
+            least, best_epoch = loss, epoch
+            best = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+        elif epoch - best_epoch >= _PATIENCE:
+            break
+    network.load_state_dict(best)
+    return network
+
+
+def _adam(parameters: list[Tensor], rate: float) -> Callable[[Tensor], None]:
+    """A function that takes one step down a loss. torch's optimiser class takes a second to import."""
+    momenta, variances = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
+    steps = [torch.zeros((), device=parameter.device) for parameter in parameters]
+
+    def step(loss: Tensor) -> None:
+        # The fused kernel reads a gradient in memory order, whatever its strides.
+        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, parameters)]
+        with torch.no_grad():
+            adam(
+                parameters, gradients, momenta, variances, [], steps,
+                lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
+                fused=True, amsgrad=False, maximize=False,
+            )  # fmt: skip
+
+    return step

@@ -12,14 +12,15 @@ from plat_core.enrichment.overrepresentation import Background
 
 _MSIGDB_NAME = re.compile(r"(?:HALLMARK|REACTOME|WP)_([A-Z0-9_]+)")
 _GO_ID = re.compile(r" \(GO:\d{7}\)$")
+# These libraries write all in capitals. Words with a digit or no vowel keep them, and so do common acronyms.
+_ACRONYM = re.compile(r"\d|^[^AEIOUY]+$|[DR]NAS?$|^(?:AKT|ATP|EGFR|JAK|KRAS|MAPK|MTOR|MYC|RAS|TNFA|UV|VEGF)$")
 _SIMILAR = 0.5
 
 
 def term_title(term: str) -> str:
     """A term's name for a chart, without its library's prefix or id. Other names stay as typed."""
     if found := _MSIGDB_NAME.fullmatch(term):
-        # Gene symbols, which mostly hold a digit, keep their capitals.
-        words = [word if re.search(r"\d|^[DR]NA$", word) else word.lower() for word in found[1].split("_")]
+        words = [word if _ACRONYM.search(word) else word.lower() for word in found[1].split("_")]
         title = " ".join(words)
         return title[0].upper() + title[1:]
     return _GO_ID.sub("", term)

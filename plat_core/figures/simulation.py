@@ -35,7 +35,7 @@ def calibration_figure(simulation: Simulation) -> go.Figure:
     band = {"y0": target - TOLERANCE, "y1": target + TOLERANCE, "fillcolor": theme.GRID, "line_width": 0}
     return figure.update_layout(
         shapes=[
-            across | band | {"type": "rect", "label": {"text": "Target ± 0.05", "textposition": "top right"}},
+            across | band | {"type": "rect", "label": {"text": "Target", "textposition": "top left"}},
             across | {"type": "line", "y0": target, "y1": target, "line": theme.REFERENCE_LINE},
         ],
         xaxis={"tickvals": steps, "range": [0.5, len(trace) + 0.5]},

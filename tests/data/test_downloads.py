@@ -2,7 +2,7 @@ import pytest
 
 from plat_core import InputError, enrich
 from plat_core.cli import main
-from plat_core.data import downloads
+from plat_core.data import downloads, limits
 from plat_core.data.downloads import library_download
 from plat_core.data.gene_sets import load_library
 from plat_core.data.public import load_public, public_download, public_sheet
@@ -99,6 +99,13 @@ def test_samples_are_chosen_before_loading():
     sheet = public_sheet("tcga_target_gtex")
     assert set(chosen.expression.index) == set(sheet.index[sheet[list(where)].isin(where).all(axis=1)])
     assert chosen.arguments[:4] == ["--cohort", "tcga_target_gtex", "--where", "_primary_site=Breast"]
+
+
+def test_a_large_cohort_opens_again_from_the_binary_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LARGE_CELLS", 100)
+    first, second = load_public("tcga_target_gtex"), load_public("tcga_target_gtex")
+    assert second.expression.equals(first.expression)
+    assert len(list((tmp_path / "cache").iterdir())) == 1
 
 
 def test_the_full_breast_cohort_holds_primary_tumours_only():

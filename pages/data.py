@@ -41,7 +41,7 @@ def choose_measurements() -> Measurements | None:
             st.session_state["data-public"] = loaded
         return st.session_state.get("data-public")
     if (measurements := file_form("data")) is None:
-        st.caption("No files at hand? Choose an example cohort above.")
+        st.caption("Give an expression table and a sample sheet, or start with an example cohort.")
         link("simulate", "Or simulate a cohort")
     return measurements
 

@@ -27,7 +27,10 @@ _EXPRESSION_HELP = (
     "A table of genes and samples (CSV, TSV, Excel, Parquet, h5ad, GCT or a GEO series matrix, packed or "
     "not), or one HTSeq, STAR or Salmon file for each sample."
 )
-_SHEET_HELP = "A table with each sample's id and what is known about it, or a CLS file."
+_SHEET_HELP = (
+    "A table with each sample's id and what is known about it, or a CLS file. It is not needed where the "
+    "expression file holds the labels."
+)
 
 
 def file_form(key: str) -> Measurements | None:
@@ -62,9 +65,7 @@ def file_form(key: str) -> Measurements | None:
                 "Expression file" + ("s" if uploading else " or folder"), "expression", _EXPRESSION_HELP
             )
         with right:
-            samples = ask(
-                "Sample sheet, unless the labels are in the expression file", "samples", _SHEET_HELP
-            )
+            samples = ask("Sample sheet", "samples", _SHEET_HELP)
         if not expression:
             return None
         source = Source(expression=expression, samples=samples[0] if samples else None)

@@ -2,11 +2,15 @@
 
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import streamlit as st
 
 from plat_core.errors import InputError, name_some
+from plat_core.paths import home_folder
+
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | None = None) -> list[Path]:
@@ -26,17 +30,29 @@ def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | N
                 f"More than one file is called {name_some(repeated)}. Name each after its sample, or give "
                 "the path of their folder."
             )
-        # Only its owner can open the folder, and it is removed with the session that holds it.
-        folder = tempfile.TemporaryDirectory(prefix="plat-")
+        folder = _new_folder()
         paths = [Path(folder.name, "Uploaded files", name) for name in names]
         paths[0].parent.mkdir()
         for upload, path in zip(uploads, paths, strict=True):
             with path.open("wb") as file:
                 shutil.copyfileobj(upload, file)
         st.session_state[stored] = folder, paths
-    paths = st.session_state.get(stored, (None, []))[1]
-    if paths and not uploads:
+    folder, paths = st.session_state.get(stored, (None, []))
+    if folder is None or not paths[0].exists():
+        st.session_state.pop(stored, None)
+        return []
+    Path(folder.name).touch()
+    if not uploads:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"Still loaded: {name_some((path.name for path in paths), most=2)}")
             st.button("Remove", key=f"{key}-remove", type="tertiary", on_click=forget)
     return paths
+
+
+def _new_folder() -> tempfile.TemporaryDirectory[str]:
+    """A private folder that goes with the session that holds it. What a killed server left goes now."""
+    parent = home_folder("uploads")
+    for folder in parent.iterdir():
+        if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+    return tempfile.TemporaryDirectory(dir=parent)

@@ -247,8 +247,11 @@ def test_a_sparse_h5ad_layer_for_chosen_samples(tmp_path):
     from scipy import sparse
 
     values = sparse.csr_matrix(COUNTS.T.to_numpy())
-    obs, var = SHEET.set_index("sample"), pd.DataFrame(index=GENES)
-    anndata.AnnData(values * 0.5, obs, var, layers={"raw": values}).write_h5ad(tmp_path / "x.h5ad")
+    obs = pd.DataFrame({"site": SHEET["site"].tolist()}, pd.Index(IDS, dtype=object), dtype=object)
+    var = pd.DataFrame(index=pd.Index(GENES, dtype=object))
+    anndata.AnnData(values * 0.5, obs, var, layers={"raw": values}).write_h5ad(
+        tmp_path / "x.h5ad", convert_strings_to_categoricals=False
+    )
     measurements = read_measurements(tmp_path / "x.h5ad", value_column="raw", where={"site": ["Lung"]})
     np.testing.assert_array_equal(measurements.expression, COUNTS.T[::2])
 

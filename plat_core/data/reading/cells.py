@@ -92,9 +92,10 @@ class Cells:
         """Split text whose lines all have ``width`` cells and simple quotes. Other text gives None."""
         data = (text if text.endswith("\n") else text + "\n").encode()
         codes = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero((codes == ord(delimiter)) | (codes == _LINE_FEED))
+        line_ends = codes == _LINE_FEED
+        lines = np.count_nonzero(line_ends)
+        ends = np.flatnonzero(line_ends | (codes == ord(delimiter)))
         quotes = np.flatnonzero(codes == _QUOTE) if b'"' in data else ends[:0]
-        lines = data.count(b"\n")
         if len(quotes) and len(ends) != lines * width:
             ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
         if len(ends) != lines * width or (codes[ends[width - 1 :: width]] != _LINE_FEED).any():
@@ -120,7 +121,15 @@ class Cells:
         return self._texts(self.bounds[row])
 
     def _texts(self, bounds: np.ndarray) -> list[str]:
-        return [tidy(self.data[start:end].decode()) for start, end in bounds.tolist()]
+        buffers = [None, pa.py_buffer(np.ascontiguousarray(bounds)), pa.py_buffer(self.data)]
+        with_gaps = pa.Array.from_buffers(pa.string(), max(bounds.size - 1, 0), buffers)
+        cells = with_gaps.take(np.arange(0, bounds.size, 2)).to_numpy(zero_copy_only=False).tolist()
+        joined = "".join(cells)
+        return (
+            cells
+            if joined.isascii() and joined.isprintable() and " " not in joined
+            else list(map(tidy, cells))
+        )
 
     def strings(self, wanted: np.ndarray) -> pa.Array:
         """Every cell and the gap after it, without a copy. The gaps and the cells not wanted are null."""

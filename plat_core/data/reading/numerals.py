@@ -49,11 +49,15 @@ class Numerals:
         ends = cells.bounds[..., 1]
         filled = (ends > cells.bounds[..., 0]) & wanted
         plain = filled & (np.frombuffer(cells.data, np.uint8).take(ends - 1) - ord("0") < 10)
-        values = self._parse_plain(cells, plain)
+        if (values := self._parse_plain(cells, plain)) is None:
+            values, plain = np.full(plain.shape, np.nan), np.zeros_like(plain)
         words = np.zeros(values.shape, bool)
-        if (rest := filled & np.isnan(values)).any():
-            values[rest], words[rest] = self._parse_any(cells.strings(rest).drop_null())
-        return values.compress(wanted, axis=1), words.compress(wanted, axis=1)
+        if len(rest := np.flatnonzero(others := filled & ~plain)):
+            values.flat[rest], words.flat[rest] = self._parse_any(cells.strings(others).drop_null())
+        places = np.flatnonzero(wanted)
+        side_by_side = len(places) and places[-1] - places[0] == len(places) - 1
+        columns = slice(places[0], places[-1] + 1) if side_by_side else places
+        return values[:, columns], words[:, columns]
 
     def notices(self) -> list[str]:
         notices = (
@@ -64,19 +68,19 @@ class Numerals:
             for cell, number in list(self.grouped.items())[:1]
         ]
 
-    def _parse_plain(self, cells: Cells, plain: np.ndarray) -> np.ndarray:
-        """The values of cells that are all bare numbers, or else NaN throughout."""
+    def _parse_plain(self, cells: Cells, plain: np.ndarray) -> np.ndarray | None:
+        """The values of the marked cells and NaN elsewhere; or None, if any is not a bare number."""
         decimal = self.decimal
         if decimal == "comma":
             cells = Cells(cells.data.translate(_SWAP_MARKS), cells.bounds)
         try:
             parsed = cells.strings(plain).cast(pa.float64())
         except pa.ArrowInvalid:
-            return np.full(plain.shape, np.nan)
-        values = np.frombuffer(parsed.buffers()[1], count=len(parsed))[::2].reshape(plain.shape)
-        if decimal is None and ((values != np.rint(values)) & plain).any():
-            return np.full(plain.shape, np.nan)
-        return np.where(plain, values, np.nan)
+            return None
+        with_gaps = np.frombuffer(parsed.buffers()[1], count=len(parsed))
+        values = np.where(plain, with_gaps[::2].reshape(plain.shape), np.nan)
+        # Until the decimal mark is settled, only whole numbers are beyond doubt.
+        return None if decimal is None and ((values != np.rint(values)) & plain).any() else values
 
     def _parse_any(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         encoded = cells.dictionary_encode()

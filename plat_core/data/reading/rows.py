@@ -19,7 +19,7 @@ from plat_core.data.reading.table import Body, RowStack
 from plat_core.errors import InputError, name_some
 from plat_core.progress import Progress
 
-_BLOCK_CHARACTERS = 2**20
+_BLOCK_CHARACTERS = 2**21
 _REMARK = re.compile(r":(\s|$)|\S+ \S+ \S")
 _WORKERS = min(4, os.cpu_count() or 1)
 
@@ -62,7 +62,7 @@ class RowReader:
             text_rows += block.body.text_rows
             skipped += block.skipped
             barren += not len(block.body.values)
-            if len(skipped) + len(text_rows) > 1000 or barren > 16:
+            if len(skipped) + len(text_rows) > 1000 or barren > 8:
                 raise InputError(f"Long stretches of {self.text.name} hold no numbers. Give only the table.")
             self.progress(share, f"Reading {self.text.name}: {stack.height:,} rows")
         self.check(stack.height, skipped)
@@ -92,7 +92,7 @@ class RowReader:
             rows = split_rows(text.replace("\0", ""), delimiter, self.text.name)
             cells = Cells.of_rows(list(self._even_rows(rows, skipped)), width)
         values, words = self.numerals.parse(cells, wanted)
-        found = {column: cells.column(column) for column in texts}
+        found = {column: cells.column(column) for column in dict.fromkeys(texts)}
         names = found[texts[0]] if texts else [""] * len(values)
         kept = np.ones(len(values), bool)
         text_rows = []

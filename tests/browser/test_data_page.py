@@ -1,0 +1,38 @@
+from pathlib import Path
+
+INPUTS = Path(__file__).parents[1] / "files" / "inputs"
+
+
+def upload(visitor, uploader, path):
+    visitor.page.locator("input[type=file]").nth(uploader).set_input_files(path)
+    visitor.sees(path.name)
+    visitor.settle()
+
+
+def test_uploaded_files_are_previewed_overruled_and_kept(visitor):
+    visitor.open("data")
+    upload(visitor, 0, INPUTS / "duplicate-genes/expression.csv")
+    visitor.sees("Add a sample sheet")
+    upload(visitor, 1, INPUTS / "duplicate-genes/samples.csv")
+    visitor.sees("Added up the rows of 2 repeated genes")
+    visitor.sees("Positive 24 · Negative 16")
+
+    visitor.page.get_by_text("overrule how the files are read").click()
+    visitor.settle()
+    visitor.choose("The values are", "log values")
+    visitor.sees("Averaged the rows of 2 repeated genes")
+
+    visitor.press("Continue to training")
+    visitor.page.get_by_role("heading", name="Train").first.wait_for()
+    visitor.go("Data")
+    visitor.sees("Still loaded: expression.csv")
+    visitor.sees("Averaged the rows of 2 repeated genes")
+
+
+def test_a_file_given_by_path_is_refused_in_plain_words(visitor):
+    visitor.open("data")
+    visitor.page.get_by_text("Give paths").click()
+    field = visitor.page.get_by_role("textbox", name="Expression file")
+    field.fill(str(INPUTS / "text-in-matrix/expression.csv"))
+    field.press("Enter")
+    visitor.sees("in the row GATA3 and the column BR17")

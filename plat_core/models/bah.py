@@ -29,6 +29,8 @@ from plat_core.networks.sizes import check_whole_number
 EPOCHS = 10
 _CHECKING_FOLDS = 8
 _ATTRIBUTION_PAIRS = 96
+# In units of log likelihood: to drop a path altogether, the fusion must gain a quarter of this.
+_UNEVEN_PENALTY = 20.0
 
 
 class BAHClassifier(GeneClassifier):
@@ -204,7 +206,7 @@ def fit_fusion(path_logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray
     """Logistic regression on two paths' log odds (2, samples, 1 or classes): their weights, and the offsets.
 
     The paths agree closely, so a free fit could set one against the other and fit only their noise. Here
-    it chooses a blend of the two, and that blend's slope.
+    it chooses a blend of the two, with an L2 penalty towards the even one, and that blend's slope.
     """
 
     def fit(share: float) -> tuple[float, np.ndarray, np.ndarray]:
@@ -212,7 +214,7 @@ def fit_fusion(path_logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray
         logits = np.tensordot(blend, path_logits, 1)
         slope, offsets = fit_calibration(logits, targets)
         right = to_probabilities(slope * logits + offsets)[np.arange(len(targets)), targets]
-        return -np.log(right + 1e-300).sum(), slope * blend, offsets
+        return _UNEVEN_PENALTY * (share - 0.5) ** 2 - np.log(right + 1e-300).sum(), slope * blend, offsets
 
     best = minimize_scalar(lambda share: fit(share)[0], bounds=(0, 1), options={"xatol": 0.01})
     return fit(best.x)[1:]

@@ -41,7 +41,7 @@ def choose_genes(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 
 def order_genes(standardised: np.ndarray) -> np.ndarray:
-    """An order of the columns that puts correlated ones side by side: the leaves of an average-linkage tree."""
+    """An order that puts correlated columns side by side: the leaves of an average-linkage tree."""
     if standardised.shape[1] < 2:
         return np.arange(standardised.shape[1])
     some = standardised[spread(np.arange(len(standardised)), _SAMPLES_FOR_ORDER)]

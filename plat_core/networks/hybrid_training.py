@@ -18,6 +18,8 @@ from plat_core.networks.sizes import count_outputs
 
 _AXES = 32
 _ATTENTION_EPOCHS, _ATTENTION_BATCH = 2, 64
+# Each step sharpens the attention, and after many it rests on a few genes. Large cohorts get large batches.
+_MOST_ATTENTION_STEPS = 8
 # Adam moves each of the head's weights by about its learning rate. Dividing by that and by the number of
 # genes makes the head's pace the same at every setting and on a short panel, so only the attention's differs.
 _HEAD_GAIN = 0.3
@@ -98,6 +100,8 @@ def train_attention(
         0
     ]
 
+    batch_size = max(_ATTENTION_BATCH, math.ceil(len(own) / _MOST_ATTENTION_STEPS))
+
     def attempt(setting: AttentionSetting) -> tuple[float, GeneAttention, AttentionSetting]:
         # Every setting gets the same start and batches, so that it is the settings that are compared.
         generator = np.random.default_rng(seed)
@@ -121,7 +125,7 @@ def train_attention(
             return lesson.loss((batch * weights) @ head * (_HEAD_GAIN / setting.rate / genes), rows)
 
         for _ in range(_ATTENTION_EPOCHS):
-            for rows in lesson.batches(_ATTENTION_BATCH, generator):
+            for rows in lesson.batches(batch_size, generator):
                 kept = generator.random((len(rows), HIDDEN), np.float32) >= setting.dropout
                 step(loss(rows, torch.from_numpy(kept).to(device) / (1 - setting.dropout)))
         with torch.no_grad():

@@ -10,11 +10,12 @@ two, and only the second part is removed.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from plat_core.data.resemblance import class_means
 from plat_core.errors import InputError
 
-FEWEST_GENES = 30
+_FEWEST_GENES = 30
 _LEAST_AGREEMENT = 0.35
 _LARGEST_DOUBT = 0.4
 _CLASS_GENES = 100
@@ -55,10 +56,10 @@ def align(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> Alignmen
         Where the two have too little in common for the result to be trusted.
     """
     genes = training.shape[1]
-    if genes < FEWEST_GENES:
+    if genes < _FEWEST_GENES:
         raise InputError(
             f"These samples are on another scale or platform than the training data, and share only {genes} "
-            f"genes with them. Aligning the two takes at least {FEWEST_GENES}. Give a file with more of the "
+            f"genes with them. Aligning the two takes at least {_FEWEST_GENES}. Give a file with more of the "
             "run's genes, processed as the training file was."
         )
     training, new = rank_within_samples(training), rank_within_samples(new)
@@ -81,17 +82,25 @@ def align(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> Alignmen
     offsets = average - middle - mix @ contrasts
     # The average of a few samples differs by their own biology too; that share is no offset.
     biology = within.var(axis=0).mean() * (1 / len(new) + 1 / len(training))
-    new -= max(0.0, 1 - biology / max(np.mean(offsets**2), 1e-12)) * offsets
+    offsets *= max(0.0, 1 - biology / max(np.mean(offsets**2), 1e-12))
+    new -= offsets
+    # Platforms also disagree on single genes. Noise keeps the model from leaning on a few of them, and from
+    # drawing its boundary tight around the class that varies least.
+    noise = min(offsets.std(), training.std(axis=0).mean())
+    training += noise * np.random.default_rng(0).standard_normal(training.shape, dtype=np.float32)
     return Alignment(training=training, new=new, agreement=agreement)
 
 
 def rank_within_samples(values: np.ndarray) -> np.ndarray:
-    """Each value's rank in its sample, between 0 and 1. A missing one gets its gene's average rank."""
+    """Each value's rank in its sample, as a normal quantile, which keeps the highest genes apart.
+
+    A missing value gets its gene's average.
+    """
     ranks = np.full(values.shape, np.nan, dtype=np.float32)
     for sample, row in zip(values, ranks, strict=True):
         measured = ~np.isnan(sample)
         _, places, ties = np.unique(sample[measured], return_inverse=True, return_counts=True)
-        row[measured] = ((np.cumsum(ties) - ties / 2) / len(places))[places]
+        row[measured] = ndtri((np.cumsum(ties) - ties / 2) / len(places))[places]
     missing = np.isnan(ranks)
     if missing.any():
         np.copyto(ranks, np.nansum(ranks, axis=0) / np.maximum((~missing).sum(axis=0), 1), where=missing)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import rankdata
+from scipy.stats import norm, rankdata
 from sklearn.linear_model import LogisticRegression
 
 from plat_core import InputError
@@ -34,7 +34,7 @@ def calls(training, labels, new):
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=30))
 def test_ranks_match_scipy(values):
-    expected = (rankdata(values) - 0.5) / len(values)
+    expected = norm.ppf((rankdata(values) - 0.5) / len(values))
     np.testing.assert_allclose(rank_within_samples(np.array([values], float))[0], expected, rtol=1e-6)
 
 

@@ -13,6 +13,8 @@ _ENDINGS = re.compile(
     r"|augmented_star_gene_counts|bam|sam|cram|cel|sf|tab|tsv|csv|txt|xlsx?|parquet|gz|bz2|xz|zip))+)$"
 )
 _BARCODE = re.compile(r"tcga-\w{2}-\w{4}(-\d\d.*)?")
+_NUMBER = re.compile(r"x?0*(\d+)(\.0)?")
+_SEPARATORS = str.maketrans("._ ", "---")
 _PATIENT_LENGTH = 12
 _Key = TypeVar("_Key")
 
@@ -68,8 +70,10 @@ def pair_ids(table_ids: Sequence[str], sheet_ids: Sequence[str]) -> Pairing:
 
 def loose_form(name: str) -> str:
     """An id without what R and spreadsheets change: case, separators, an X or zeros before a number."""
-    form = re.sub(r"[-._ ]", "-", re.sub(r"^(\d+)\.0$", r"\1", plain_form(name)))
-    return re.sub(r"^0+(?=\d+$)", "", re.sub(r"^x(?=\d)", "", form))
+    form = plain_form(name)
+    if number := _NUMBER.fullmatch(form):
+        return number[1]
+    return (form[1:] if form[:1] == "x" and form[1:2].isdecimal() else form).translate(_SEPARATORS)
 
 
 def is_file_name(name: str) -> bool:

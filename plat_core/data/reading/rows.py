@@ -74,8 +74,9 @@ class RowReader:
     def _read_blocks(self, read: Callable[[str], _Block]) -> Iterator[tuple[_Block, float]]:
         """Each block in order, with the share of the file that had been read by its end."""
         blocks = self.text.blocks(_BLOCK_CHARACTERS, most=limits.MOST_UNPACKED_BYTES)
-        # The first block is read alone, because it settles the decimal mark for the others.
-        yield read(self.first_lines + next(blocks, "")), self.text.share_read()
+        # A short first block is read alone, because it settles the decimal mark for the others.
+        first = self.text.stream.read(_BLOCK_CHARACTERS // 16) + self.text.line()
+        yield read(self.first_lines + first), self.text.share_read()
         waiting: deque[tuple[Future[_Block], float]] = deque()
         with ThreadPoolExecutor(_WORKERS) as pool:
             for block in blocks:

@@ -20,6 +20,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         help="an expression table, or one file for each sample, or their folder",
     )
     parser.add_argument("--samples", type=Path, metavar="FILE", help="the sample sheet, or a CLS file")
+    parser.add_argument("--cohort", metavar="NAME", help="a bundled or public cohort, in place of files")
     group = parser.add_argument_group(
         "reading", "PLAT works these out from the files. Give one to overrule it."
     )
@@ -41,14 +42,27 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_from_arguments(arguments: argparse.Namespace) -> "Measurements":
+    from plat_core.data.bundled import BUNDLED, load_measurements
+    from plat_core.data.public import is_public, load_public
     from plat_core.data.reading import read_measurements
 
+    if bool(arguments.cohort) == bool(arguments.expression or arguments.samples):
+        raise InputError("Give either expression files or --cohort NAME.")
     where: dict[str, list[str]] = {}
     for condition in arguments.where:
         column, equals, value = condition.partition("=")
         if not equals:
             raise InputError(f"--where needs a column and a value, such as tissue=Breast, not {condition!r}.")
         where.setdefault(column, []).append(value)
+    if arguments.cohort and is_public(arguments.cohort):
+        overrules = {"probes": arguments.probes, "scale": arguments.scale}
+        return load_public(arguments.cohort, where=where, progress=show_progress, **overrules)
+    if arguments.cohort in BUNDLED and (where or arguments.scale):
+        raise InputError(
+            "A bundled cohort is read as it is. --where and --scale are for files and public data."
+        )
+    if arguments.cohort:
+        return load_measurements(arguments.cohort)
     return read_measurements(
         arguments.expression,
         arguments.samples,

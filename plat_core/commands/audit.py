@@ -4,12 +4,10 @@ import argparse
 
 from plat_core.commands._reading import add_reading_arguments, read_from_arguments
 from plat_core.commands._terminal import show_notices
-from plat_core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
-    parser.add_argument("--cohort", metavar="NAME", help="a bundled cohort, in place of files")
     parser.add_argument("--label", required=True, metavar="COLUMN", help="the sheet's column to predict")
     parser.add_argument("--group", metavar="COLUMN", help="the sheet's column of patients")
     parser.add_argument("--batch", metavar="COLUMN", help="the sheet's column of batches")
@@ -17,14 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from plat_core.data.audit import audit_cohort
-    from plat_core.data.bundled import load_measurements
     from plat_core.data.design import find_design
     from plat_core.data.labels import label_cohort
 
-    if bool(arguments.cohort) == bool(arguments.expression):
-        raise InputError("Give either expression files or --cohort NAME.")
-    measurements = load_measurements(arguments.cohort) if arguments.cohort else read_from_arguments(arguments)
-    cohort = label_cohort(measurements, arguments.label)
+    cohort = label_cohort(read_from_arguments(arguments), arguments.label)
     show_notices(cohort.notices)
     design = find_design(cohort, group=arguments.group, batch=arguments.batch)
     audit = audit_cohort(cohort, design)

@@ -89,3 +89,8 @@ class Cohort(Measurements):
     @property
     def classes(self) -> list[str]:
         return sorted(self.labels.unique())
+
+
+def explained_classes(classes: int) -> range:
+    """The class that each logit, curve and row of attributions stands for: of two, only the second."""
+    return range(1, 2) if classes == 2 else range(classes)

@@ -143,8 +143,3 @@ def to_probabilities(logits: np.ndarray) -> np.ndarray:
     """From (samples, 1 or classes) logits to (samples, classes) probabilities."""
     logits = logits.astype(np.float64)
     return softmax(np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits, axis=1)
-
-
-def explained_classes(classes: int) -> range:
-    """The class that each logit, and each row of attributions, stands for."""
-    return range(1, 2) if classes == 2 else range(classes)

@@ -9,8 +9,9 @@ from sklearn import ensemble
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, enet_path
 
+from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
-from plat_core.models.base import GeneClassifier, Training, explained_classes, to_probabilities
+from plat_core.models.base import GeneClassifier, Training, to_probabilities
 from plat_core.models.calibration import fit_calibration
 
 _RIDGE_C = (0.0001, 0.001, 0.01, 0.1, 1.0)

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
-from plat_core.models.base import GeneClassifier, Training, explained_classes
+from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
 from plat_core.networks.devices import choose_device, training_dtype
 from plat_core.networks.recipes import Recipe, choose_recipe

@@ -51,6 +51,8 @@ class ModelOptions:
     batch_size: int | None = None
     device: str = "auto"
     random_state: int = 0
+    search: bool = False
+    """Whether to search for the best sizes or settings, inside each training part."""
 
     def __post_init__(self) -> None:
         PLATSizes(self.branches, self.dim, self.heads)

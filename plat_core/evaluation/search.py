@@ -1,0 +1,116 @@
+"""Choose PLAT's sizes by cross-validation, with all folds of all data sets training as one stack."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+
+from plat_core.data.folds import assign_folds
+from plat_core.evaluation.metrics import roc_auc
+from plat_core.models.base import fit_standardisation, standardise, to_probabilities
+from plat_core.models.registry import ModelOptions
+from plat_core.networks.devices import choose_device, training_dtype
+from plat_core.networks.recipes import Recipe, choose_recipe
+from plat_core.networks.sample_space import pose_problem
+from plat_core.networks.sizes import PLATSizes
+from plat_core.networks.stack import Networks
+from plat_core.networks.trainer import Member, Problem, train
+
+GRID = tuple(itertools.starmap(PLATSizes, itertools.product((1, 2, 4, 8), (8, 16, 32, 64), (1, 4))))
+"""The published grid."""
+
+_FOLDS = 5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trial:
+    """One network's task: its training and test samples, in the coordinates that every size shares.
+
+    Attributes
+    ----------
+    inputs : ndarray of shape (samples, inputs)
+    tested : ndarray of bool, shape (samples,)
+    """
+
+    inputs: np.ndarray
+    targets: np.ndarray
+    tested: np.ndarray
+    seed: int
+
+
+def search_recipe(options: ModelOptions) -> Recipe:
+    """Sizes are compared on single networks, also when the final model is an ensemble."""
+    name = "classic" if options.recipe == "classic" else "single"
+    return choose_recipe(name, epochs=options.epochs, batch_size=options.batch_size)
+
+
+def prepare_trials(
+    values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None, *, options: ModelOptions
+) -> list[Trial]:
+    """A trial for each of five folds of log values (samples, genes), standardised from its training part."""
+    recipe, device = search_recipe(options), choose_device(options.device)
+    generator = np.random.default_rng(options.random_state)
+    folds = assign_folds(targets, groups, folds=_FOLDS, seed=options.random_state)
+    trials = []
+    for fold in np.unique(folds):
+        tested = folds == fold
+        scores = torch.from_numpy(standardise(values, *fit_standardisation(values[~tested])))
+        problem = pose_problem(
+            scores.to(device, training_dtype(device)), targets, ~tested[None], recipe, generator
+        )[0]
+        inputs = problem.inputs.float().cpu().numpy()
+        trials.append(Trial(inputs=inputs, targets=targets, tested=tested, seed=problem.members[0].seed))
+    return trials
+
+
+def run_trials(sizes: PLATSizes, trials: Sequence[Trial], *, options: ModelOptions) -> np.ndarray:
+    """Train a network of these sizes for each trial, all at once, and give each one's test ROC-AUC.
+
+    The trials may come from different data sets with the same classes; under ``classic``, also the same genes.
+    """
+    device = choose_device(options.device)
+    starts = np.cumsum([0, *(len(trial.targets) for trial in trials)])
+    inputs = np.zeros((starts[-1], max(trial.inputs.shape[1] for trial in trials)), dtype=np.float32)
+    members, test_rows = [], []
+    for start, trial in zip(starts, trials, strict=False):
+        inputs[start : start + len(trial.targets), : trial.inputs.shape[1]] = trial.inputs
+        members.append(Member(start + np.flatnonzero(~trial.tested), trial.seed))
+        test_rows.append(start + np.flatnonzero(trial.tested))
+    targets = np.concatenate([trial.targets for trial in trials])
+    problem = Problem(
+        inputs=torch.from_numpy(inputs).to(device),
+        targets=torch.from_numpy(targets).to(device),
+        classes=int(targets.max()) + 1,
+        members=members,
+    )
+    networks = Networks(sizes, train(sizes, problem, search_recipe(options))[0])
+    logits = networks.logits_of_rows(problem.inputs, test_rows)
+    return np.array(
+        [roc_auc(targets[rows], to_probabilities(own)) for rows, own in zip(test_rows, logits, strict=True)]
+    )
+
+
+def distinct(sizes: PLATSizes) -> PLATSizes:
+    """The sizes to train for these. One branch attends only to itself, so its heads change nothing."""
+    return replace(sizes, heads=1) if sizes.branches == 1 else sizes
+
+
+def search_sizes(
+    values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None, *, options: ModelOptions
+) -> pd.DataFrame:
+    """The mean ROC-AUC over five folds for each ``branches``, ``dim`` and ``heads`` of the grid."""
+    trials = prepare_trials(values, targets, groups, options=options)
+    areas = {
+        sizes: pd.Series(run_trials(sizes, trials, options=options)).mean()
+        for sizes in dict.fromkeys(map(distinct, GRID))
+    }
+    return pd.DataFrame([vars(sizes) | {"roc_auc": areas[distinct(sizes)]} for sizes in GRID])
+
+
+def best_sizes(search: pd.DataFrame) -> PLATSizes:
+    """The sizes of highest ``roc_auc``. Of equals, the first, which in the grid is the smallest."""
+    best = search.iloc[int(search["roc_auc"].fillna(0).to_numpy().argmax())]
+    return PLATSizes(int(best["branches"]), int(best["dim"]), int(best["heads"]))

@@ -1,0 +1,238 @@
+"""Runs: what an analysis found, as a folder of open files."""
+
+import re
+import shlex
+import uuid
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from plat_core.data.cohort import Cohort, explained_classes
+from plat_core.data.preprocessing import Preprocessor
+from plat_core.data.storage import open_measurements
+from plat_core.errors import InputError
+from plat_core.evaluation.splits import Splits
+from plat_core.evaluation.verdict import Verdict, judge
+from plat_core.models.registry import model_class
+from plat_core.paths import home_folder, staged
+from plat_core.runs.fitted import load_fitted
+from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_json
+from plat_core.runs.settings import Settings
+
+if TYPE_CHECKING:
+    from plat_core.models.base import GeneClassifier
+
+COHORT = f"{PATIENTS}/cohort"
+PREDICTIONS = f"{PATIENTS}/predictions"
+LONGEST_NAME = 120
+
+
+class Run(Results):
+    """A finished analysis. ``docs/runs.md`` lists its tables.
+
+    Attributes
+    ----------
+    classes : list of str
+        In the order of the models' outputs. Of two, the positive class is the second.
+    shares : ndarray
+        Each class's share of the training samples.
+    genes : list of str
+        All genes of the cohort, in the order that the preprocessor expects.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        try:
+            self.name: str = self.record["name"]
+            self.created = datetime.fromisoformat(self.record["created"])
+            self.settings = Settings.from_record(self.record["settings"])
+            self.label: str = self.record["label"]
+            self.classes: list[str] = self.record["classes"]
+            self.shares = np.array(self.record["class_sizes"]) / sum(self.record["class_sizes"])
+            self.simulated: bool = self.record["scale"] == "simulated"
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._damaged("record.json") from error
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.settings.models
+
+    @property
+    def explained_classes(self) -> list[str]:
+        """The classes that are explained against the rest: of two, only the positive one."""
+        return [self.classes[target] for target in explained_classes(len(self.classes))]
+
+    @property
+    def has_patients(self) -> bool:
+        """False for a run that was exported without its patients' values."""
+        return self.has(COHORT)
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each model."""
+        return pd.read_csv(self.checked("metrics.csv"))
+
+    @cached_property
+    def genes(self) -> list[str]:
+        return self.table("gene_ids").index.tolist()
+
+    @cached_property
+    def symbols(self) -> dict[str, str]:
+        """The current symbol of each gene that has one."""
+        return self.table("gene_ids")["symbol"].dropna().to_dict()
+
+    @cached_property
+    def gene_labels(self) -> pd.Series:
+        """What to call each gene in a chart: its own name, or else its symbol where the name is an id."""
+        return self.table("gene_ids")["label"]
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """The samples that the run was trained on."""
+        cohort = open_measurements(self.checked(COHORT))
+        if not isinstance(cohort, Cohort):
+            raise self._damaged(COHORT)
+        return cohort
+
+    @cached_property
+    def splits(self) -> Splits:
+        """The run's own cross-validation folds."""
+        samples = self.table(f"{PATIENTS}/samples")
+        return Splits(
+            values=self.cohort.expression.to_numpy(),
+            scale=self.cohort.scale,
+            classes=self.classes,
+            targets=samples["target"].to_numpy(),
+            groups=samples["group"].to_numpy(),
+            folds=samples["fold"].to_numpy(),
+        )
+
+    @cached_property
+    def preprocessor(self) -> Preprocessor:
+        """Takes raw values in the order of ``genes``, and gives what the models take."""
+        return load_fitted(Preprocessor, self.checked("preprocessor"))
+
+    def choose_model(self, name: str | None) -> str:
+        if name is not None and name not in self.models:
+            raise InputError(f"The run has no model {name!r}. It has {', '.join(self.models)}.")
+        return name or self.models[0]
+
+    def model(self, name: str | None = None) -> "GeneClassifier":
+        """A final model, fitted to all samples. Its classes are positions in ``classes``. Imports torch."""
+        name = self.choose_model(name)
+        classifier = model_class(name)
+        return load_fitted(classifier, self.checked(model_folder(name, classifier)))
+
+    def probabilities(self, model: str | None = None) -> np.ndarray:
+        """Out-of-fold probabilities (samples, classes), in the cohort's order."""
+        table = self.table(PREDICTIONS)
+        return table.loc[
+            table["model"] == self.choose_model(model), probability_columns(self.classes)
+        ].to_numpy()
+
+    def verdict(self, model: str | None = None) -> Verdict:
+        return judge(
+            self.choose_model(model),
+            self.table("comparisons"),
+            self.table("confounders"),
+            label=self.label,
+            names=self.record["references"],
+            across_batches=self.settings.leave_batch_out,
+        )
+
+    def command(self) -> str:
+        """The shell command that repeats the run."""
+        read, truth = self.record["arguments"], self.record["truth"]
+        train = ["plat", "train", *read, *self.settings.arguments()]
+        if not truth:
+            return shlex.join(train)
+        simulate = ["plat", "simulate", *truth["arguments"], "--out", "simulation"]
+        files = ["simulation/expression.csv", "--samples", "simulation/samples.csv", "--label", self.label]
+        return f"{shlex.join(simulate)} && {shlex.join([*train[:2], *files, *self.settings.arguments()])}"
+
+    def check(self, name: str) -> Results | None:
+        """What a slow check found, if it has been run."""
+        folder = self.folder / "checks" / name
+        return Results(folder) if folder.is_dir() else None
+
+    def save_check(self, name: str, record: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
+        """Keep a check's results with the run. Tables about single patients are named ``patients/...``."""
+        self.checked("metrics.csv")
+        (self.folder / "checks").mkdir(exist_ok=True)
+        with staged(self.folder / "checks" / name) as draft:
+            draft.mkdir()
+            seal(draft, record, tables)
+            delete_folder(self.folder / "checks" / name)
+
+    def rename(self, name: str) -> "Run":
+        write_json(self.folder / "record.json", self.record | {"name": check_name(name)})
+        return Run(self.folder)
+
+    def delete(self) -> None:
+        delete_folder(self.folder)
+
+
+def model_folder(name: str, classifier: "type[GeneClassifier]") -> str:
+    return f"{PATIENTS}/models/{name}" if classifier.holds_patient_values else f"models/{name}"
+
+
+def probability_columns(classes: list[str]) -> list[str]:
+    return [f"p_{name}" for name in classes]
+
+
+def check_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise InputError(f"A run's name must have 1 to {LONGEST_NAME} characters, not {len(name)}.")
+    return name
+
+
+def new_run_folder() -> Path:
+    """A free place for a run under ``PLAT_HOME``."""
+    return home_folder("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+
+
+def run_folders() -> list[Path]:
+    """The folders of the runs under ``PLAT_HOME``, newest first, whole or damaged."""
+    folders = (path for path in home_folder("runs").iterdir() if path.is_dir())
+    return sorted((path for path in folders if re.match(r"\w", path.name)), reverse=True)
+
+
+def list_runs() -> tuple[list[Run], dict[Path, str]]:
+    """The runs under ``PLAT_HOME``, newest first, and the reason for each folder that does not open."""
+    runs, damaged = [], {}
+    for folder in run_folders():
+        try:
+            runs.append(Run(folder))
+        except InputError as error:
+            damaged[folder] = str(error)
+    return runs, damaged
+
+
+def open_run(run: Run | Path | str) -> Run:
+    """Open a run by its folder, or by its id or name under ``PLAT_HOME``."""
+    if isinstance(run, Run):
+        return run
+    if Path(run).is_dir():
+        return Run(Path(run).absolute())
+    if by_id := [folder for folder in run_folders() if folder.name == str(run)]:
+        return Run(by_id[0])
+    named = [each for each in list_runs()[0] if each.name == str(run)]
+    if len(named) > 1:
+        raise InputError(
+            f"Several runs are called {run}. Give one's id: {', '.join(each.id for each in named)}."
+        )
+    if not named:
+        raise InputError(
+            f"There is no run {run}. Give a run's folder, or an id or name that `plat runs` lists."
+        )
+    return named[0]

@@ -1,0 +1,95 @@
+"""What one browser tab has chosen: its cohort, its run, and its place in the network."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from plat_core.errors import InputError
+from plat_core.models.registry import model_title
+from plat_core.ui.navigation import nothing_to_show
+from plat_core.ui.text import plain
+
+if TYPE_CHECKING:
+    from plat_core.data.cohort import Cohort
+    from plat_core.runs.store import Run
+
+_COHORT, _RUN = "cohort", "run"
+BRANCH, NODE, GENE, CLASS, MODEL = "branch", "node", "gene", "explained-class", "model"
+"""Keys of ``st.session_state`` that pages share. They are cleared when another run is opened."""
+JOB = "training-job"
+
+
+def choose_cohort(cohort: "Cohort") -> None:
+    """Offer a cohort to the Train page."""
+    st.session_state[_COHORT] = cohort
+    for key in (JOB, "train-source"):
+        st.session_state.pop(key, None)
+
+
+def chosen_cohort() -> "Cohort | None":
+    return st.session_state.get(_COHORT)
+
+
+def choose_run(run_id: str) -> None:
+    if st.session_state.get(_RUN) != run_id:
+        for key in (BRANCH, NODE, GENE, CLASS, MODEL):
+            st.session_state.pop(key, None)
+    st.session_state[_RUN] = st.query_params["run"] = run_id
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _open(folder: Path, changed: int) -> "Run":
+    from plat_core.runs.store import Run
+
+    return Run(folder)
+
+
+def current_run() -> "Run":
+    """The run that the address names, or else this tab's, or else the newest. Without one, the page ends."""
+    from plat_core.runs.store import run_folders
+
+    folders = {folder.name: folder for folder in run_folders()}
+    if not folders:
+        nothing_to_show(
+            "There is no trained model yet. Train one first; the example takes a few seconds.",
+            home="Run the breast cancer example",
+            train="Train on other data",
+        )
+    run_id = st.query_params.get("run") or st.session_state.get(_RUN) or next(iter(folders))
+    try:
+        if run_id not in folders:
+            raise InputError(f"There is no run {run_id} on this computer. It may have been deleted.")
+        run = _open(folders[run_id], folders[run_id].stat().st_mtime_ns)
+    except InputError as error:
+        st.session_state.pop(_RUN, None)
+        nothing_to_show(plain(error), runs="Choose another run")
+    choose_run(run_id)
+    return run
+
+
+def run_page(title: str) -> "Run":
+    """Start a page about a run: its title, and which run it shows."""
+    st.title(title)
+    run = current_run()
+    mark = " :orange-badge[Simulated data]" if run.simulated else ""
+    sizes = f"{sum(run.record['class_sizes']):,} samples × {run.record['genes']:,} genes"
+    st.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
+    return run
+
+
+def pick_model(run: "Run") -> str:
+    """A choice among the run's models, if it has several. It follows the user from page to page."""
+    if len(run.models) == 1:
+        return run.models[0]
+    return st.selectbox(
+        "Model", run.models, format_func=model_title, key=MODEL, persist_state="session", width=220
+    )
+
+
+def pick_class(run: "Run") -> str:
+    """The class to explain against the rest: a choice if there are more than two."""
+    classes = run.explained_classes
+    if len(classes) == 1:
+        return classes[0]
+    return st.selectbox("Class, against all others", classes, key=CLASS, persist_state="session", width=300)

@@ -29,7 +29,9 @@ def halves(breast):
 
 def calls(training, labels, new):
     aligned = align(training, labels, new)
-    return LogisticRegression(class_weight="balanced").fit(aligned.training, labels).predict(aligned.new)
+    return (
+        LogisticRegression(C=0.01, class_weight="balanced").fit(aligned.training, labels).predict(aligned.new)
+    )
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=30))
@@ -90,7 +92,9 @@ def test_the_same_platform_is_recognised_from_one_sample_or_one_class(halves):
     assert compare(profile, new[truth == "Negative"]).within(2.5)
 
 
-@pytest.mark.parametrize("change", [on_another_platform, lambda values: values + 4, lambda values: values / 2])
+@pytest.mark.parametrize(
+    "change", [on_another_platform, lambda values: values + 4, lambda values: values / 2]
+)
 @pytest.mark.parametrize("samples", [1, 100])
 def test_another_platform_or_scale_is_noticed(halves, change, samples):
     training, labels, new, _ = halves

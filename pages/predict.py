@@ -1,0 +1,89 @@
+import math
+
+import streamlit as st
+
+from plat_core.evaluation.metrics import METRICS
+from plat_core.figures.prediction import probabilities_figure
+from plat_core.runs.predict import Prediction, Validation, predict, validation_columns
+from plat_core.runs.store import Run, probability_columns
+from plat_core.ui.memory import remembered
+from plat_core.ui.reading import file_form
+from plat_core.ui.state import pick_model, run_page
+from plat_core.ui.text import plain
+from plat_core.ui.widgets import bullets, chart, table
+from plat_core.ui.worker import in_worker
+
+METHODS = {
+    "stored": "the saved model",
+    "refitted": "a model refitted on the shared genes",
+    "aligned": "a model refitted for this platform",
+}
+
+
+def show_prediction(run: Run, prediction: Prediction) -> None:
+    st.subheader("Predictions")
+    calls = prediction.table["prediction"].value_counts()
+    counts = " · ".join(f"**{plain(name)}** {count:,}" for name, count in calls.items())
+    st.write(f"{counts} — by {METHODS[prediction.method]}, from {prediction.genes_used:,} genes.")
+    bullets(prediction.notices)
+    if prediction.validation:
+        show_validation(prediction.validation)
+    labels = prediction.validation.labels if prediction.validation else None
+    chart(probabilities_figure(prediction.table, run.classes, run.shares, labels=labels))
+    st.caption(
+        "A sample gets the class whose probability is highest relative to that class's share in training, "
+        "so that a rare class is found as often as a common one. For research only."
+    )
+    bar = st.column_config.ProgressColumn(format="%.3f", min_value=0, max_value=1, color="gray")
+    table(
+        prediction.table,
+        name="predictions",
+        column_config=dict.fromkeys(probability_columns(run.classes), bar),
+    )
+    if missing := prediction.missing_genes:
+        with st.expander(f"Missing genes ({len(missing):,}), most important first"):
+            table(run.gene_labels[missing].rename("gene").to_frame(), name="missing_genes")
+
+
+def show_validation(validation: Validation) -> None:
+    metrics = validation.metrics
+    with st.container(border=True):
+        st.write(f"**External validation** on {len(validation.labels):,} samples")
+        with st.container(horizontal=True):
+            for name in ("roc_auc", "balanced_accuracy", "sensitivity", "specificity"):
+                if not math.isnan(metrics[name]):
+                    st.metric(METRICS[name], f"{metrics[name]:.2f}")
+        if not math.isnan(metrics["roc_auc"]):
+            st.caption(
+                f"ROC-AUC's 95% interval: {metrics['roc_auc_low']:.2f} to {metrics['roc_auc_high']:.2f}."
+            )
+        st.dataframe(validation.confusion.add_prefix("Called ").rename_axis("True class"), width="content")
+
+
+run = run_page("Predict")
+st.write(
+    f"Give new samples to predict their **{plain(run.label)}**. Gene order and id type do not matter. Add a "
+    "sample sheet with the true classes to validate the model."
+)
+if measurements := file_form("predict"):
+    with st.container(horizontal=True):
+        model = pick_model(run)
+        label = None
+        if columns := validation_columns(run, measurements):
+            label = st.selectbox(
+                "Validate against",
+                [*columns, None],
+                index=0 if run.label in columns else len(columns),
+                format_func=lambda name: name or "Nothing",
+                width=260,
+            )
+    if measurements.notices:
+        with st.expander("How the files were read"):
+            bullets(measurements.notices)
+    with st.spinner("Scoring the samples"):
+        prediction = remembered(
+            "prediction",
+            (run.id, measurements, model, label),
+            lambda: in_worker(predict, run.folder, measurements, model=model, label=label),
+        )
+    show_prediction(run, prediction)

@@ -1,0 +1,24 @@
+"""Write a run as one file, to open on another machine."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder, id or name")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.zip", help="where to write")
+    parser.add_argument(
+        "--include-patients",
+        action="store_true",
+        help="include the training samples' ids, values and sheet, which a refit for another platform needs",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from plat_core.runs.exchange import export_run
+    from plat_core.runs.store import open_run
+
+    opened = open_run(arguments.run)
+    export_run(opened, arguments.out, include_patients=arguments.include_patients)
+    holds = "includes" if arguments.include_patients and opened.has_patients else "leaves out"
+    print(f"Wrote {arguments.out}. It {holds} the patients' values and ids.")

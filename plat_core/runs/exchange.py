@@ -1,0 +1,140 @@
+"""A run as one file, to open on another machine."""
+
+import json
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from safetensors.numpy import save
+
+from plat_core.data.limits import MOST_UNPACKED_BYTES
+from plat_core.errors import InputError
+from plat_core.paths import staged
+from plat_core.runs.folders import PATIENTS, Results
+from plat_core.runs.new_samples import PROFILE, training_profile
+from plat_core.runs.store import Run, check_name, new_run_folder, open_run
+
+_RECORD = "record.json"
+# No dots but the suffix's, so no way out of the folder; and only kinds of file that hold data.
+_MEMBER = re.compile(r"([\w-]{1,100}/){0,6}[\w-]{1,100}\.(json|csv|parquet|safetensors|skops)", re.ASCII)
+_MOST_FILES = 5000
+_MOST_JSON_BYTES = 2**27
+_MOST_COMPRESSION = 200
+
+
+def export_run(run: Run | Path | str, path: Path | str, *, include_patients: bool = False) -> Path:
+    """Write a run, with its checks, as a zip file.
+
+    Parameters
+    ----------
+    include_patients : bool
+        Also write the training samples' ids, values and sheet. Without them the run still shows its results
+        and scores samples of the same platform, but cannot be refitted for other genes or platforms.
+    """
+    run, path = open_run(run), Path(path)
+    checks = sorted(folder for folder in run.folder.glob("checks/[!.]*") if folder.is_dir())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with staged(path) as draft, zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for results in (run, *map(Results, checks)):
+            place = results.folder.relative_to(run.folder)
+            # Only what the record lists goes, and never a file that someone left in the folder.
+            for name in _listed(results, patients=include_patients):
+                # Weights and Parquet tables gain little from packing, and it would take most of the time.
+                packing = zipfile.ZIP_DEFLATED if name.endswith((".json", ".skops")) else zipfile.ZIP_STORED
+                archive.write(results.checked(name), (place / name).as_posix(), packing)
+            record = results.record
+            if results is run and run.has_patients and not include_patients:
+                profile = save(vars(training_profile(run)))
+                archive.writestr(PROFILE, profile)
+                files = record["files"] | {PROFILE: zlib.crc32(profile)}
+                record = record | {"files": files, "arguments": _without_file_names(run)}
+            archive.writestr((place / _RECORD).as_posix(), json.dumps(record, indent=1))
+    return path
+
+
+def import_run(path: Path | str) -> Run:
+    """Add an exported run to those under ``PLAT_HOME``. Nothing in the file is ever executed."""
+    folder = new_run_folder()
+    with staged(folder) as draft:
+        _unpack(Path(path), draft)
+    return Run(folder)
+
+
+@contextmanager
+def opened_run(run: Run | Path | str) -> Iterator[Run]:
+    """What ``open_run`` takes, or an exported file, which is unpacked for the time being."""
+    if isinstance(run, Run) or not Path(run).is_file():
+        yield open_run(run)
+        return
+    with tempfile.TemporaryDirectory(prefix="plat-", ignore_cleanup_errors=True) as parent:
+        yield _unpack(Path(run), Path(parent, "run"))
+
+
+def _listed(results: Results, *, patients: bool) -> list[str]:
+    """The files in a folder's record: those about patients only if wanted, and if they came with it."""
+    patients = patients and (results.folder / PATIENTS).is_dir()
+    return [name for name in results.record["files"] if patients or PATIENTS not in PurePosixPath(name).parts]
+
+
+def _without_file_names(run: Run) -> list[str]:
+    """The arguments that read the data again. Files are often named after patients."""
+    arguments = run.record["arguments"]
+    return (
+        arguments
+        if arguments[:1] == ["--cohort"]
+        else ["EXPRESSION", "--samples", "SHEET", "--label", run.label]
+    )
+
+
+def _unpack(path: Path, folder: Path) -> Run:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    refusal = f"{path.name} is not a run that PLAT exported, or it is damaged"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if fault := _fault(archive.infolist(), packed=path.stat().st_size):
+                raise InputError(f"{refusal}: {fault}.")
+            folder.mkdir(mode=0o700)
+            for member in archive.infolist():
+                target = folder / member.filename
+                target.parent.mkdir(parents=True, exist_ok=True)
+                # Copying the bytes leaves behind the links and permissions that an archive can carry.
+                with archive.open(member) as source, target.open("xb") as file:
+                    shutil.copyfileobj(source, file)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, FileExistsError) as error:
+        raise InputError(f"{refusal}. Export or copy it again.") from error
+    try:
+        run = Run(folder)
+        check_name(run.name)
+        for name in _listed(run, patients=True):
+            if not _MEMBER.fullmatch(name):
+                raise InputError(f"{refusal}: its record names the file {name!r}.")
+            run.checked(name)
+    except InputError as error:
+        # The folder is PLAT's own passing one; the user knows the run by its file.
+        raise InputError(re.sub(f"^{re.escape(folder.name)}", lambda _: path.name, str(error))) from error
+    except (AttributeError, TypeError, RecursionError) as error:
+        raise InputError(f"{refusal}: its record cannot be read.") from error
+    return run
+
+
+def _fault(members: list[zipfile.ZipInfo], *, packed: int) -> str | None:
+    """Why an archive must not be unpacked, if at all. ``zipfile`` holds files to their stated sizes."""
+    for member in members:
+        if not _MEMBER.fullmatch(member.filename):
+            return f"it holds {member.filename!r}"
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            return f"{member.filename} is packed in another way"
+        if member.filename.endswith(".json") and member.file_size > _MOST_JSON_BYTES:
+            return f"{member.filename} is too large"
+    if _RECORD not in {member.filename for member in members}:
+        return f"it has no {_RECORD}"
+    size = sum(member.file_size for member in members)
+    if len(members) > _MOST_FILES or size > min(MOST_UNPACKED_BYTES, _MOST_COMPRESSION * packed):
+        return f"it would unpack to {len(members):,} files and {size / 2**20:,.0f} MB"
+    return None

@@ -1,7 +1,6 @@
 from dataclasses import asdict, replace
 
 import streamlit as st
-from plat_core.ui.state import choose_cohort
 
 from plat_core.data.components import principal_components
 from plat_core.data.gene_sets import BUNDLED_LIBRARIES, LIBRARIES, load_library
@@ -12,13 +11,13 @@ from plat_core.simulation import DEFAULT_GENE_SET, PRESETS, simulate
 from plat_core.simulation.files import simulation_archive
 from plat_core.simulation.settings import LIMITS
 from plat_core.ui.navigation import go_to
+from plat_core.ui.state import choose_cohort
 from plat_core.ui.widgets import chart
 
 KINDS = {"publication": "As published", "planted_pathway": "Planted pathway"}
 SAMPLES = [20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1000, 2000, 5000]
 GENES = [10, 20, 50, 100, 200, 500, 1000, 2000, 3000, 5000, 10000, 20000]
 SHARES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0]
-KEEP = {"persist_state": "session"}
 
 st.title("Simulate")
 st.markdown(
@@ -35,7 +34,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         help="As published: all genes follow a hidden gradient that goes with the class. "
         "Planted pathway: genes have real names, and the informative ones come from one gene set.",
         key="simulate-preset",
-        **KEEP,
+        persist_state="session",
     )
     gene_set = None
     if preset == "planted_pathway":
@@ -45,28 +44,39 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
             format_func=lambda name: LIBRARIES[name].title,
             key="simulate-library",
             width=220,
-            **KEEP,
+            persist_state="session",
         )
         sets = list(load_library(library).sets)
         first = sets.index(DEFAULT_GENE_SET) if DEFAULT_GENE_SET in sets else 0
         gene_set = st.selectbox(
-            "Gene set to plant", sets, first, term_title, key=f"simulate-{library}", **KEEP
+            "Gene set to plant", sets, first, term_title, key=f"simulate-{library}", persist_state="session"
         )
     with st.popover("Other constants"):
-        seed = st.number_input("Seed", 0, int(LIMITS["seed"].high), key="simulate-seed", **KEEP)
+        seed = st.number_input(
+            "Seed", 0, int(LIMITS["seed"].high), key="simulate-seed", persist_state="session"
+        )
         constants = {}
         for name, value in asdict(PRESETS[preset]).items():
             limit = LIMITS[name]
             label = limit.meaning[0].upper() + limit.meaning[1:]
             constants[name] = st.number_input(
-                label, limit.low, limit.high, value, 0.05, key=f"{preset}-{name}", **KEEP
+                label, limit.low, limit.high, value, 0.05, key=f"{preset}-{name}", persist_state="session"
             )
 
 columns = st.columns(4, gap="medium")
-n = columns[0].select_slider("Samples, n", SAMPLES, 100, "{:,}".format, key="simulate-n", **KEEP)
-p = columns[1].select_slider("Genes, p", GENES, 1000, "{:,}".format, key="simulate-p", **KEEP)
+n = columns[0].select_slider(
+    "Samples, n", SAMPLES, 100, "{:,}".format, key="simulate-n", persist_state="session"
+)
+p = columns[1].select_slider(
+    "Genes, p", GENES, 1000, "{:,}".format, key="simulate-p", persist_state="session"
+)
 r = columns[2].select_slider(
-    "Informative genes, r", SHARES, 0.1, lambda share: f"{100 * share:g}%", key="simulate-r", **KEEP
+    "Informative genes, r",
+    SHARES,
+    0.1,
+    lambda share: f"{100 * share:g}%",
+    key="simulate-r",
+    persist_state="session",
 )
 percent = columns[3].slider(
     "Target error",
@@ -76,7 +86,7 @@ percent = columns[3].slider(
     format="%d%%",
     help="How often a simple model, logistic regression, should be wrong about a new sample.",
     key="simulate-error",
-    **KEEP,
+    persist_state="session",
 )
 
 simulation = st.cache_resource(max_entries=2, show_spinner="Simulating")(simulate)(

@@ -142,9 +142,9 @@ def ranked_figure(table: pd.DataFrame, *, terms: int = 10, planted: str | None =
     )
 
 
-def running_score_figure(running: pd.DataFrame, *, x: str = "Genes by rank") -> go.Figure:
+def running_score_figure(running: pd.DataFrame) -> go.Figure:
     """One set's running score along the ranking, above a tick for each of its genes."""
-    figure = new_figure(x=x, y="Running enrichment score", height=320, showlegend=False)
+    figure = new_figure(x="Genes by rank", y="Running enrichment score", height=320, showlegend=False)
     hits = np.flatnonzero(running["in_set"])
     # The line is straight between the set's genes, so its corners draw all of it.
     corners = np.unique(np.concatenate([[0, len(running) - 1], hits, np.maximum(hits - 1, 0)]))

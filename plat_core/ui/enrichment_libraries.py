@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from plat_core.data.gene_sets import LIBRARIES, Library, library_path, load_library
+from plat_core.data.gene_sets import LIBRARIES, library_path
 from plat_core.ui.uploads import uploaded_paths
 
 _OWN = "own"
 
 
 def library_box(default: str) -> str:
-    """The select box. ``open_library`` turns its answer into a library."""
+    """The select box. ``library_source`` turns its answer into a library."""
     titles = {name: known.title for name, known in LIBRARIES.items()} | {_OWN: "Your own GMT file"}
     return st.selectbox(
         "Gene sets",
@@ -18,18 +18,19 @@ def library_box(default: str) -> str:
         titles.__getitem__,
         key=f"enrichment-library-{default}",
         persist_state="session",
+        width=210,
     )
 
 
-def open_library(name: str) -> Library:
-    """The chosen library. Where it must be uploaded or downloaded first, the page ends with that."""
+def library_source(name: str) -> str:
+    """The library's name or path. Where it must be uploaded or downloaded first, the page ends there."""
     if name == _OWN:
         layout = "A line for each set: its name, a description, then its genes, parted by tabs."
         paths = uploaded_paths("GMT file", key="enrichment-gmt", help=layout)
         if not paths:
             st.caption(layout)
             st.stop()
-        return load_library(paths[0])
+        return str(paths[0])
     if not library_path(name).is_file():
         from plat_core.data.downloads import library_download
         from plat_core.ui.public_data import fetch_button
@@ -41,4 +42,4 @@ def open_library(name: str) -> Library:
         )
         fetch_button(library_download(name), f"Download {title}")
         st.stop()
-    return load_library(name)
+    return name

@@ -80,17 +80,20 @@ def show_comparison(
     _show_table(comparison, whole=comparison, name="enrichment_compared")
 
 
-def show_ranked(terms: pd.DataFrame, ranking: Ranking, *, planted: str | None) -> None:
+def show_ranked(terms: pd.DataFrame, ranking: Ranking, *, of_class: str, planted: str | None) -> None:
     """The outcome of a ranked analysis, and the running score of a set of the user's choice."""
     st.markdown(_reading(terms, planted))
     leading, running = st.columns([6, 5])
     with leading:
         chart(figures.ranked_figure(terms, planted=planted), key="enrichment-ranked")
-        st.caption("Bars to the right: sets at the top of the ranking. Grey bars are not significant.")
+        st.caption(f"Bars to the right: sets that are higher in {plain(of_class)}. Grey: not significant.")
     with running:
         term = st.selectbox("Running score of", terms["term"].head(_ROWS_SHOWN), format_func=term_title)
         chart(figures.running_score_figure(ranking.running_score(term)), key="enrichment-running")
-        st.caption("Ticks are the set's genes. The line climbs where they crowd together.")
+        st.caption(
+            f"{len(ranking.places):,} genes with a score, from higher in {plain(of_class)} to lower. "
+            "Ticks are the set's genes, and the line climbs where they crowd together."
+        )
     _show_table(terms, whole=terms, name="ranked_enrichment")
 
 

@@ -1,0 +1,80 @@
+from functools import partial
+
+import streamlit as st
+
+from plat_core.data.gene_sets import library_of
+from plat_core.enrichment import prepare_background
+from plat_core.runs import gene_lists
+from plat_core.runs.ranked_check import RankedCheck
+from plat_core.ui import enrichment_views as views
+from plat_core.ui.enrichment_libraries import library_box, library_source
+from plat_core.ui.enrichment_lists import pick_comparison, pick_cut, pick_source
+from plat_core.ui.jobs import job_button
+from plat_core.ui.navigation import nothing_to_show
+from plat_core.ui.state import run_page
+from plat_core.ui.text import plain
+
+TERMS, NETWORK, COMPARE, RANKED = VIEWS = (
+    "Top gene sets",
+    "Gene network",
+    "Compare lists",
+    "Ranked analysis",
+)
+
+run = run_page("Enrichment")
+planted = (run.record["truth"] or {}).get("gene_set")
+choices, notes = st.container(horizontal=True), st.container()
+with choices:
+    source = pick_source(run)
+    cut_place = st.container(horizontal=True, width="content")
+    library_name = library_box(library_of(planted) if planted else "hallmark")
+library = library_source(library_name)
+
+background = prepare_background(gene_lists.background(run), library, symbols=run.symbols)
+if not len(background.terms):
+    if run.simulated and not background.matched_share:
+        nothing_to_show(
+            "These simulated genes are only numbered, so they are in no gene set. Plant a pathway instead.",
+            simulate="Simulate",
+        )
+    nothing_to_show(plain(background.describe()))
+notes.caption(plain(background.describe()), help=plain(background.library.credit) or None)
+if run.verdict(source.model).outcome == "none":
+    notes.warning("This model does no better than chance, so none of its genes or gene sets is reliable.")
+
+bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+view = bar.segmented_control(
+    "View",
+    VIEWS,
+    default=TERMS,
+    required=True,
+    label_visibility="collapsed",
+    key="enrichment-view",
+    persist_state="session",
+)
+if view == RANKED:
+    if source.kind not in ("attribution", "marker"):
+        nothing_to_show(
+            "This needs a ranking of all genes. Above, choose the genes that the model uses, or its markers."
+        )
+    check = RankedCheck(model=source.model, by=source.kind, of_class=source.genes.of_class, library=library)
+    if (terms := check.terms(run)) is None:
+        st.write(
+            "This needs no cut-off. It orders all genes, and asks if a set gathers at either end (GSEA). "
+            "It takes from a few seconds to a minute, and is saved with the run."
+        )
+        job_button("Run the ranked analysis", subject=check.subject(run), start=partial(check.start, run))
+    else:
+        views.show_ranked(terms, check.ranking(run), of_class=check.of_class, planted=planted)
+    st.stop()
+
+with cut_place:
+    cut = pick_cut(run, source)
+if view == COMPARE:
+    views.show_comparison(pick_comparison(run, source, cut), background, planted=planted)
+else:
+    collapse = bar.toggle(
+        "Merge similar sets", value=True, help="Of sets that rest on much the same genes, show only the best."
+    )
+    show = views.show_terms if view == TERMS else views.show_network
+    show(background.enrich(cut.take(source.genes)), collapse=collapse, planted=planted)

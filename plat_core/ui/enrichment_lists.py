@@ -1,0 +1,156 @@
+"""Choose which of a run's genes to look for pathways in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import streamlit as st
+
+from plat_core.runs import gene_lists
+from plat_core.runs.gene_lists import GeneList
+from plat_core.runs.store import Run
+from plat_core.ui.state import BRANCH, NODE, pick_class, pick_model
+
+_RANKINGS = {"attribution": "Genes the model uses", "marker": "Marker genes"}
+_NETWORK = {"node": "A branch or node", "published": "Top nodes of all branches"}
+_HYBRID = {"attention": "Genes BAH attends to"}
+_SOURCE, _FOLLOWED = "enrichment-source", "enrichment-followed"
+_LONGEST = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """A gene list, its ``kind``, and the model that it is from."""
+
+    kind: Literal["attribution", "marker", "node", "published", "attention"]
+    model: str
+    genes: GeneList
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How many genes to take, and whether only those of one ``direction``, 1 or -1."""
+
+    length: int
+    direction: int = 0
+
+    def take(self, genes: GeneList) -> list[str]:
+        table = genes.top(len(genes.table))
+        if self.direction:
+            table = table[table["direction"] == self.direction]
+        return table.index[: self.length].tolist()
+
+
+def has_network(run: Run) -> bool:
+    return run.has("network/nodes")
+
+
+def pick_source(run: Run) -> Source:
+    """Draw the boxes that choose a list. A branch or node just chosen on the Explain page comes first."""
+    kinds = _RANKINGS | (_NETWORK if has_network(run) else {}) | (_HYBRID if "bah" in run.models else {})
+    key, place = f"{_SOURCE}-{run.id}", _place()
+    if has_network(run) and place[0] and place != st.session_state.get(_FOLLOWED):
+        st.session_state[key] = "node"
+    st.session_state[_FOLLOWED] = place
+    kind = st.selectbox(
+        "Genes",
+        list(kinds),
+        format_func=kinds.__getitem__,
+        help="The model uses a few genes where many would do. Marker genes are all that go with its score. "
+        "One node's genes vary more from one training to the next than either.",
+        key=key,
+        persist_state="session",
+        width=230,
+    )
+    model = pick_model(run) if kind in _RANKINGS else "bah" if kind in _HYBRID else "plat"
+    of_class = pick_class(run)
+    if kind == "node":
+        genes = _pick_node(run, of_class)
+    elif kind == "published":
+        genes = gene_lists.published_list(run, of_class=of_class)
+    elif kind == "attention":
+        genes = gene_lists.attention_list(run, of_class=of_class)
+    else:
+        genes = gene_lists.ranking(run, model=model, by=kind, of_class=of_class)
+    return Source(kind=kind, model=model, genes=genes)
+
+
+def pick_cut(run: Run, source: Source) -> Cut:
+    """Draw the boxes for the list's length and direction."""
+    genes = source.genes
+    longest = min(len(genes.table), _LONGEST)
+    key = f"enrichment-length-{run.id}-{source.kind}-{longest}"
+    length = st.number_input(
+        "How many", 1, longest, min(genes.size, longest), 5, key=key, persist_state="session", width=140
+    )
+    titles = {0: "Higher or lower", 1: f"Higher in {genes.of_class}", -1: f"Lower in {genes.of_class}"}
+    direction = st.selectbox(
+        "Direction",
+        list(titles),
+        format_func=titles.__getitem__,
+        key=f"enrichment-direction-{genes.of_class}",
+        persist_state="session",
+        width=190,
+    )
+    return Cut(length, direction)
+
+
+def pick_comparison(run: Run, source: Source, cut: Cut) -> dict[str, list[str]]:
+    """Draw the choice of what to compare, and give the lists."""
+    of_class = source.genes.of_class
+    offered = {"Branches": has_network(run), "Classes": len(run.classes) > 2, "Higher and lower": True}
+    across = st.radio("Compare", [name for name, there in offered.items() if there], horizontal=True)
+    if across == "Branches":
+        return {
+            f"Branch {branch}": cut.take(gene_lists.node_list(run, branch, node, of_class=of_class))
+            for branch, node in sorted(gene_lists.top_nodes(run, of_class).items())
+        }
+    if across == "Classes":
+        by = "marker" if source.kind == "marker" else "attribution"
+        return {
+            name: cut.take(gene_lists.ranking(run, model=source.model, by=by, of_class=name))
+            for name in run.classes
+        }
+    return {
+        f"{word} in {of_class}": Cut(cut.length, direction).take(source.genes)
+        for word, direction in (("Higher", 1), ("Lower", -1))
+    }
+
+
+def _place() -> tuple[int | None, int | None]:
+    return st.session_state.get(BRANCH), st.session_state.get(NODE)
+
+
+def _pick_node(run: Run, of_class: str) -> GeneList:
+    tops = gene_lists.top_nodes(run, of_class)
+    branch, node = _place()
+    branch = branch if branch in tops else next(iter(tops))
+    nodes = sorted(set(run.table("network/nodes")["node"].tolist()))
+    node = node if node in nodes else tops[branch]
+    branch_key, node_key = f"enrichment-branch-{branch}", f"enrichment-node-{branch}-{node}"
+
+    def move(branch_changed: bool) -> None:
+        state = st.session_state
+        state[BRANCH] = state[branch_key]
+        state[NODE] = tops[state[BRANCH]] if branch_changed else state[node_key]
+
+    st.selectbox(
+        "Branch",
+        sorted(tops),
+        sorted(tops).index(branch),
+        key=branch_key,
+        on_change=move,
+        args=(True,),
+        width=90,
+    )
+    st.selectbox(
+        "Node",
+        nodes,
+        nodes.index(node),
+        lambda number: f"{number} (top)" if number == tops[branch] else str(number),
+        help="A branch's top node is the one whose activation differs most between the classes.",
+        key=node_key,
+        on_change=move,
+        args=(False,),
+        width=115,
+    )
+    return gene_lists.node_list(run, branch, node, of_class=of_class)

@@ -1,0 +1,84 @@
+import pytest
+
+from plat_core import simulate
+from plat_core.data.gene_sets import load_library
+from plat_core.runs.pipeline import analyse
+from plat_core.runs.settings import Settings
+from tests.browser.driver import serve
+from tests.mirror import KEGG, serve_mirror
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def mirror():
+    with serve_mirror() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PLAT_MIRROR", server.address)
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        yield server
+
+
+@pytest.fixture(scope="module")
+def link(home, mirror):
+    """The dashboard, started after the mirror so that its downloads go there."""
+    with serve(home) as printed:
+        yield printed
+
+
+@pytest.fixture(scope="module")
+def planted(home):
+    return analyse(
+        simulate(target_error=0.1, preset="planted_pathway").cohort, Settings(models=("plat",), folds=2)
+    )
+
+
+def test_a_slider_changes_the_simulation_and_it_goes_on_to_training(visitor):
+    visitor.open("simulate")
+    visitor.sees("Simulated data")
+    visitor.page.get_by_role("slider", name="Informative genes").press("ArrowRight")
+    visitor.sees("150")
+    visitor.press("Planted pathway", role="radio")
+    visitor.sees("all class effects were multiplied")
+    visitor.press("Train on this cohort")
+    assert visitor.page.url.split("?")[0].endswith("/train")
+
+
+def test_every_view_finds_the_planted_pathway(visitor, planted):
+    visitor.open(f"enrichment?run={planted.id}")
+    visitor.sees("The planted set is number 1 of")
+    visitor.sees("100% of their names were recognised")
+    for view in ("Gene network", "Compare lists"):
+        visitor.press(view, role="radio")
+        visitor.sees("★ Hypoxia (planted)")
+    visitor.press("Ranked analysis", role="radio")
+    visitor.press("Run the ranked analysis")
+    visitor.sees("Running enrichment score")
+    visitor.sees("The planted set is number 1 of")
+
+
+def test_libraries_can_be_downloaded_and_uploaded(visitor, planted, mirror):
+    visitor.open(f"enrichment?run={planted.id}")
+    visitor.choose("Gene sets", "KEGG")
+    assert mirror.requests == []
+    mirror.faults[KEGG] = "html"
+    visitor.press("Download KEGG")
+    visitor.sees("as a GMT file")
+    mirror.faults.clear()
+    visitor.press("Download KEGG")
+    visitor.sees("led by Hallmark_Hypoxia")
+
+    visitor.choose("Gene sets", "Your own")
+    line = "\t".join(["**x** <b> ![](x)", "", *load_library("hallmark").sets["HALLMARK_HYPOXIA"]])
+    file = {"name": "mine.gmt", "mimeType": "text/plain", "buffer": line.encode()}
+    visitor.page.locator("input[type=file]").set_input_files(file)
+    visitor.sees("led by **x** <b> ![](x)")
+
+
+def test_a_public_cohort_shows_its_size_and_then_loads(visitor, mirror):
+    visitor.open("data")
+    visitor.press("Public data", role="radio")
+    visitor.press("Check its size")
+    visitor.press("kB")
+    visitor.sees("34 of 34 samples chosen")
+    visitor.press("Load these samples")
+    visitor.sees("What to predict")

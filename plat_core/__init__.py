@@ -23,6 +23,7 @@ _MODULES = {
     "Settings": "runs.settings",
     "ModelOptions": "models.registry",
     "open_run": "runs.store",
+    "run_check": "runs.checks",
     "PLATClassifier": "models.neural",
     "MLPClassifier": "models.neural",
     "FTTransformerClassifier": "models.neural",

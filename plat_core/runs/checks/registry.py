@@ -1,0 +1,154 @@
+"""The one list of slow checks, and the one way to run them: from Python, a command or a background job."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from plat_core.errors import InputError
+from plat_core.models.registry import model_title
+from plat_core.networks.sizes import check_whole_number
+from plat_core.progress import Progress, silent
+from plat_core.runs.checks.trial import Trial
+from plat_core.runs.folders import Results
+from plat_core.runs.jobs import Job, new_job
+from plat_core.runs.store import Run, open_run
+from plat_core.runs.training_job import memory_needed
+
+if TYPE_CHECKING:
+    from plat_core.runs.job_process import JobContext
+
+MOST_REPEATS = 1000
+
+
+@dataclass(frozen=True)
+class Check:
+    """A slow check.
+
+    Attributes
+    ----------
+    module : str
+        In this package, with ``measure`` and ``readings``.
+    counts : dict
+        The numbers of repeats that can be chosen, with their defaults.
+    only : str, optional
+        The one model that it applies to.
+    """
+
+    title: str
+    module: str
+    summary: str
+    counts: Mapping[str, int] = field(default_factory=dict)
+    only: str | None = None
+
+    @property
+    def functions(self) -> ModuleType:
+        return import_module(f"{__package__}.{self.module}")
+
+
+CHECKS = {
+    "permutation": Check(
+        "Label-permutation test",
+        "permutation",
+        "Repeats the whole cross-validation on shuffled labels, to see what chance alone scores.",
+        counts={"shuffles": 20},
+    ),
+}
+
+
+def find_check(name: str) -> Check:
+    if name not in CHECKS:
+        raise InputError(f"There is no check called {name!r}. Choose from {', '.join(CHECKS)}.")
+    return CHECKS[name]
+
+
+def obstacle(run: Run, name: str, model: str | None = None) -> str | None:
+    """Why a check cannot be run, if it cannot."""
+    check = find_check(name)
+    if check.only and (check.only not in run.models or model not in (None, check.only)):
+        return f"{check.title}: this applies to {model_title(check.only)} alone."
+    if not run.has_patients:
+        return f"{check.title}: this needs the patients' values, and the run was exported without them."
+    return None
+
+
+def _model_of(run: Run, name: str, model: str | None) -> str:
+    return find_check(name).only or run.choose_model(model)
+
+
+def saved_name(run: Run, name: str, model: str | None = None) -> str:
+    """The check's folder within the run."""
+    return f"{name}-{_model_of(run, name, model)}"
+
+
+def saved_check(run: Run, name: str, model: str | None = None) -> Results | None:
+    """What a check found for a model, by default the run's first, if it has been run."""
+    return run.check(saved_name(run, name, model))
+
+
+def check_readings(run: Run, name: str, model: str | None = None) -> list[str]:
+    """What a check found, as plain sentences. There are none if it has not been run."""
+    results = saved_check(run, name, model)
+    return [] if results is None else find_check(name).functions.readings(run, results)
+
+
+def run_check(
+    run: Run | Path | str,
+    name: str,
+    *,
+    model: str | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+    **counts: int,
+) -> Results:
+    """Run a slow check and save it with the run, in place of an earlier result.
+
+    Parameters
+    ----------
+    name : str
+        A key of ``CHECKS``.
+    model : str, optional
+        By default the run's first.
+    **counts
+        Numbers of repeats, such as ``shuffles=100``.
+    """
+    run, check = open_run(run), find_check(name)
+    if reason := obstacle(run, name, model):
+        raise InputError(reason)
+    for option, count in counts.items():
+        if option not in check.counts:
+            raise InputError(f"The check {name} has no number of {option} to choose.")
+        check_whole_number(option, count, MOST_REPEATS)
+    model, counts = _model_of(run, name, model), {**check.counts, **counts}
+    options = replace(run.settings.options, device=device)
+    record, tables = check.functions.measure(
+        Trial(run=run, model=model, options=options, progress=progress), **counts
+    )
+    saved = saved_name(run, name, model)
+    run.save_check(saved, {"model": model} | counts | record, tables)
+    progress(1.0, "Done")
+    return Results(run.folder / "checks" / saved)
+
+
+def job_subject(run: Run, name: str, model: str | None = None) -> str:
+    return f"{run.id}/{saved_name(run, name, model)}"
+
+
+def start_check(run: Run, name: str, *, model: str | None = None, **counts: int) -> Job:
+    """Start ``run_check`` in the background."""
+    return new_job(
+        f"{__name__}:check_in_job",
+        title=find_check(name).title,
+        subject=job_subject(run, name, model),
+        memory=memory_needed(sum(run.record["class_sizes"]) * run.record["genes"]),
+        run=str(run.folder),
+        name=name,
+        model=model,
+        **counts,
+    ).start()
+
+
+def check_in_job(context: "JobContext", **parameters: Any) -> None:
+    run_check(**parameters, device=context.device, progress=context.progress)

@@ -1,0 +1,27 @@
+"""What a check is given, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from plat_core.models.registry import ModelOptions
+from plat_core.progress import Progress
+from plat_core.runs.store import Run
+
+Findings = tuple[dict[str, Any], dict[str, pd.DataFrame]]
+"""A record and tables, as ``Run.save_check`` takes them."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trial:
+    """One ``model`` of a run, with the run's ``options`` on a device of this machine."""
+
+    run: Run
+    model: str
+    options: ModelOptions
+    progress: Progress
+
+    def generator(self) -> np.random.Generator:
+        return np.random.default_rng(self.options.random_state)

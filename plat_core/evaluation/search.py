@@ -1,14 +1,14 @@
 """Choose PLAT's sizes by cross-validation, with all folds of all data sets training as one stack."""
 
-import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import torch
 
 from plat_core.data.folds import assign_folds
+from plat_core.evaluation.grid import GRID, distinct
 from plat_core.evaluation.metrics import roc_auc
 from plat_core.models.base import fit_standardisation, standardise, to_probabilities
 from plat_core.models.registry import ModelOptions
@@ -18,9 +18,6 @@ from plat_core.networks.sample_space import pose_problem
 from plat_core.networks.sizes import PLATSizes
 from plat_core.networks.stack import Networks
 from plat_core.networks.trainer import Member, Problem, train
-
-GRID = tuple(itertools.starmap(PLATSizes, itertools.product((1, 2, 4, 8), (8, 16, 32, 64), (1, 4))))
-"""The published grid."""
 
 _FOLDS = 5
 
@@ -93,11 +90,6 @@ def run_trials(sizes: PLATSizes, trials: Sequence[Trial], *, options: ModelOptio
     )
 
 
-def distinct(sizes: PLATSizes) -> PLATSizes:
-    """The sizes to train for these. One branch attends only to itself, so its heads change nothing."""
-    return replace(sizes, heads=1) if sizes.branches == 1 else sizes
-
-
 def search_sizes(
     values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None, *, options: ModelOptions
 ) -> pd.DataFrame:
@@ -108,9 +100,3 @@ def search_sizes(
         for sizes in dict.fromkeys(map(distinct, GRID))
     }
     return pd.DataFrame([vars(sizes) | {"roc_auc": areas[distinct(sizes)]} for sizes in GRID])
-
-
-def best_sizes(search: pd.DataFrame) -> PLATSizes:
-    """The sizes of highest ``roc_auc``. Of equals, the first, which in the grid is the smallest."""
-    best = search.iloc[int(search["roc_auc"].fillna(0).to_numpy().argmax())]
-    return PLATSizes(int(best["branches"]), int(best["dim"]), int(best["heads"]))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from plat_core.evaluation.search import best_sizes, search_sizes
+from plat_core.evaluation.grid import best_sizes
+from plat_core.evaluation.search import search_sizes
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.models.base import GeneClassifier, Monitor
 from plat_core.models.registry import ModelOptions, make_model

@@ -5,7 +5,7 @@ import streamlit as st
 from plat_core.data.gene_sets import library_of
 from plat_core.enrichment import prepare_background
 from plat_core.runs import gene_lists
-from plat_core.runs.ranked_check import RankedCheck
+from plat_core.runs.pathways import RankedCheck
 from plat_core.ui import enrichment_views as views
 from plat_core.ui.enrichment_libraries import library_box, library_source
 from plat_core.ui.enrichment_lists import pick_comparison, pick_cut, pick_source
@@ -30,7 +30,9 @@ with choices:
     library_name = library_box(library_of(planted) if planted else "hallmark")
 library = library_source(library_name)
 
-background = prepare_background(gene_lists.background(run), library, symbols=run.symbols)
+background = prepare_background(
+    source.genes.background or gene_lists.background(run), library, symbols=run.symbols
+)
 if not len(background.terms):
     if run.simulated and not background.matched_share:
         nothing_to_show(
@@ -71,7 +73,9 @@ if view == RANKED:
 with cut_place:
     cut = pick_cut(run, source)
 if view == COMPARE:
-    views.show_comparison(pick_comparison(run, source, cut), background, planted=planted)
+    with bar:
+        lists = pick_comparison(run, source, cut)
+    views.show_comparison(lists, background, planted=planted)
 else:
     collapse = bar.toggle(
         "Merge similar sets", value=True, help="Of sets that rest on much the same genes, show only the best."

@@ -32,7 +32,10 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"{name} comes with PLAT, so there is nothing to download.")
         return
     if name in LIBRARIES:
-        download, use = library_download(name), f"Choose it on the Enrichment page, or with --library {name}."
+        download, use = (
+            library_download(name),
+            f"Use it on the Enrichment page, or with plat enrich RUN --library {name}.",
+        )
     elif is_public(name):
         download, use = (
             public_download(name),

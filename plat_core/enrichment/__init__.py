@@ -2,7 +2,14 @@
 
 from plat_core.enrichment.overrepresentation import SIGNIFICANT, Background, enrich, prepare_background
 from plat_core.enrichment.ranked import Ranking, enrich_ranked, rank_genes
-from plat_core.enrichment.terms import Network, collapse_terms, compare_lists, gene_term_network, term_title
+from plat_core.enrichment.terms import (
+    Network,
+    collapse_terms,
+    compare_lists,
+    gene_term_network,
+    term_title,
+    with_joined_names,
+)
 
 __all__ = [
     "SIGNIFICANT",
@@ -17,4 +24,5 @@ __all__ = [
     "prepare_background",
     "rank_genes",
     "term_title",
+    "with_joined_names",
 ]

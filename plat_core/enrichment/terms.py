@@ -26,11 +26,20 @@ def term_title(term: str) -> str:
     return _GO_ID.sub("", term)
 
 
+def with_joined_names(terms: pd.DataFrame) -> pd.DataFrame:
+    """A table of terms with its lists of names as text, for a spreadsheet."""
+    joined = {"genes": ", ".join, "similar_terms": "; ".join}
+    return terms.assign(
+        **{column: terms[column].map(join) for column, join in joined.items() if column in terms}
+    )
+
+
 def collapse_terms(table: pd.DataFrame, *, most: int = 500) -> pd.DataFrame:
     """Keep the best of each family of terms that rest on much the same genes.
 
-    Going down the table's first ``most`` rows, a term joins the first kept term with which it shares at
-    least half of the genes that the two have on the list (Jaccard index). No p-value or FDR changes.
+    Going down the table, a term joins the first kept term with which it shares at least half of the genes
+    that the two have on the list (Jaccard index). No p-value or FDR changes. Only the first ``most`` rows
+    are kept or merged, since the work grows with their square.
 
     Returns
     -------

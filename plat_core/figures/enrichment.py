@@ -78,7 +78,7 @@ def comparison_figure(comparison: pd.DataFrame, *, planted: str | None = None) -
 def network_figure(network: Network, *, planted: str | None = None) -> go.Figure:
     """Terms as large dots, each linked in its own colour to its genes on the list."""
     hidden = {"visible": False}
-    figure = new_figure(height=520, xaxis=hidden, yaxis=hidden)
+    figure = new_figure(height=440, xaxis=hidden, yaxis=hidden)
     nodes, links = network.nodes, network.links
     terms, genes = nodes[nodes["is_term"]], nodes[~nodes["is_term"]]
     points = nodes[["x", "y"]].to_numpy()

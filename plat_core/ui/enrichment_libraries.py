@@ -18,7 +18,7 @@ def library_box(default: str) -> str:
         titles.__getitem__,
         key=f"enrichment-library-{default}",
         persist_state="session",
-        width=210,
+        width=195,
     )
 
 

@@ -7,12 +7,15 @@ import streamlit as st
 
 from plat_core.runs import gene_lists
 from plat_core.runs.gene_lists import GeneList
+from plat_core.runs.pathways import Cut
 from plat_core.runs.store import Run
 from plat_core.ui.state import BRANCH, NODE, pick_class, pick_model
 
-_RANKINGS = {"attribution": "Genes the model uses", "marker": "Marker genes"}
-_NETWORK = {"node": "A branch or node", "published": "Top nodes of all branches"}
-_HYBRID = {"attention": "Genes BAH attends to"}
+Kind = Literal["attribution", "marker", "node", "published", "attention"]
+
+_RANKINGS: dict[Kind, str] = {"attribution": "Genes the model uses", "marker": "Marker genes"}
+_NETWORK: dict[Kind, str] = {"node": "A branch or node", "published": "Top nodes of all branches"}
+_HYBRID: dict[Kind, str] = {"attention": "Genes BAH attends to"}
 _SOURCE, _FOLLOWED = "enrichment-source", "enrichment-followed"
 _LONGEST = 1000
 
@@ -21,23 +24,13 @@ _LONGEST = 1000
 class Source:
     """A gene list, its ``kind``, and the model that it is from."""
 
-    kind: Literal["attribution", "marker", "node", "published", "attention"]
+    kind: Kind
     model: str
     genes: GeneList
 
-
-@dataclass(frozen=True)
-class Cut:
-    """How many genes to take, and whether only those of one ``direction``, 1 or -1."""
-
-    length: int
-    direction: int = 0
-
-    def take(self, genes: GeneList) -> list[str]:
-        table = genes.top(len(genes.table))
-        if self.direction:
-            table = table[table["direction"] == self.direction]
-        return table.index[: self.length].tolist()
+    @property
+    def ranked_by(self) -> Literal["attribution", "marker"]:
+        return "marker" if self.kind == "marker" else "attribution"
 
 
 def has_network(run: Run) -> bool:
@@ -59,7 +52,7 @@ def pick_source(run: Run) -> Source:
         "One node's genes vary more from one training to the next than either.",
         key=key,
         persist_state="session",
-        width=230,
+        width=205,
     )
     model = pick_model(run) if kind in _RANKINGS else "bah" if kind in _HYBRID else "plat"
     of_class = pick_class(run)
@@ -80,7 +73,7 @@ def pick_cut(run: Run, source: Source) -> Cut:
     longest = min(len(genes.table), _LONGEST)
     key = f"enrichment-length-{run.id}-{source.kind}-{longest}"
     length = st.number_input(
-        "How many", 1, longest, min(genes.size, longest), 5, key=key, persist_state="session", width=140
+        "How many", 1, longest, min(genes.size, longest), 5, key=key, persist_state="session", width=125
     )
     titles = {0: "Higher or lower", 1: f"Higher in {genes.of_class}", -1: f"Lower in {genes.of_class}"}
     direction = st.selectbox(
@@ -89,7 +82,7 @@ def pick_cut(run: Run, source: Source) -> Cut:
         format_func=titles.__getitem__,
         key=f"enrichment-direction-{genes.of_class}",
         persist_state="session",
-        width=190,
+        width=175,
     )
     return Cut(length, direction)
 
@@ -97,17 +90,23 @@ def pick_cut(run: Run, source: Source) -> Cut:
 def pick_comparison(run: Run, source: Source, cut: Cut) -> dict[str, list[str]]:
     """Draw the choice of what to compare, and give the lists."""
     of_class = source.genes.of_class
-    offered = {"Branches": has_network(run), "Classes": len(run.classes) > 2, "Higher and lower": True}
-    across = st.radio("Compare", [name for name, there in offered.items() if there], horizontal=True)
+    # A list with a background of its own cannot stand beside lists from all genes.
+    alike = not source.genes.background
+    offered = {
+        "Branches": alike and has_network(run),
+        "Classes": alike and len(run.classes) > 2,
+        "Higher and lower": True,
+    }
+    choices = [name for name, there in offered.items() if there]
+    across = st.radio("Compare", choices, horizontal=True, label_visibility="collapsed")
     if across == "Branches":
         return {
             f"Branch {branch}": cut.take(gene_lists.node_list(run, branch, node, of_class=of_class))
             for branch, node in sorted(gene_lists.top_nodes(run, of_class).items())
         }
     if across == "Classes":
-        by = "marker" if source.kind == "marker" else "attribution"
         return {
-            name: cut.take(gene_lists.ranking(run, model=source.model, by=by, of_class=name))
+            name: cut.take(gene_lists.ranking(run, model=source.model, by=source.ranked_by, of_class=name))
             for name in run.classes
         }
     return {

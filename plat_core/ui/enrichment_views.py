@@ -13,6 +13,7 @@ from plat_core.enrichment import (
     compare_lists,
     gene_term_network,
     term_title,
+    with_joined_names,
 )
 from plat_core.figures import enrichment as figures
 from plat_core.ui.text import plain
@@ -25,9 +26,10 @@ _COLUMNS = {
     "fdr": st.column_config.NumberColumn(
         "FDR",
         format="%.2g",
+        width=85,
         help="The share of flukes to expect among the sets that are this strong or stronger.",
     ),
-    "p_value": st.column_config.NumberColumn("p", format="%.2g"),
+    "p_value": st.column_config.NumberColumn("p", format="%.2g", width=85),
     "fold_enrichment": st.column_config.NumberColumn(
         "Fold",
         format="%.1f",
@@ -48,7 +50,10 @@ def show_terms(terms: pd.DataFrame, *, collapse: bool, planted: str | None) -> N
     if not _has_hits(terms):
         return
     shown = collapse_terms(terms) if collapse else terms[terms["overlap"] > 0]
-    st.markdown(_reading(terms, planted))
+    merged = (terms["fdr"] < SIGNIFICANT).sum() > (shown["fdr"] < SIGNIFICANT).sum()
+    st.markdown(
+        _reading(terms, planted) + (" Similar sets are merged; the download has all." if merged else "")
+    )
     chart(figures.enrichment_figure(shown, planted=planted), key="enrichment-dots")
     _show_table(shown, whole=terms, name="enrichment")
 
@@ -116,12 +121,5 @@ def _reading(terms: pd.DataFrame, planted: str | None) -> str:
 
 
 def _show_table(shown: pd.DataFrame, *, whole: pd.DataFrame, name: str) -> None:
-    shown = _as_text(shown.head(_ROWS_SHOWN)[[column for column in _COLUMNS if column in shown]])
-    table(_as_text(whole), name=name, shown=shown, column_config=_COLUMNS)
-
-
-def _as_text(terms: pd.DataFrame) -> pd.DataFrame:
-    joined = {"genes": ", ".join, "similar_terms": "; ".join}
-    return terms.assign(
-        **{column: terms[column].map(join) for column, join in joined.items() if column in terms}
-    )
+    shown = with_joined_names(shown.head(_ROWS_SHOWN)[[column for column in _COLUMNS if column in shown]])
+    table(with_joined_names(whole), name=name, shown=shown, column_config=_COLUMNS)

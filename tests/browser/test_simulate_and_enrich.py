@@ -7,8 +7,6 @@ from plat_core.runs.settings import Settings
 from tests.browser.driver import serve
 from tests.mirror import KEGG, serve_mirror
 
-pytestmark = pytest.mark.browser
-
 
 @pytest.fixture(scope="module")
 def mirror():

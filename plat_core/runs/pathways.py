@@ -1,4 +1,4 @@
-"""Ranked enrichment of a run's genes as a background job, saved with the run."""
+"""Prepare a run's genes for enrichment: cut a list, or analyse a whole ranking as a background job."""
 
 import hashlib
 import shutil
@@ -10,12 +10,26 @@ import pandas as pd
 
 from plat_core.data.gene_sets import LIBRARIES, library_path
 from plat_core.enrichment import Ranking, rank_genes
-from plat_core.runs.gene_lists import ranking
+from plat_core.runs.gene_lists import GeneList, ranking
 from plat_core.runs.jobs import Job, new_job
 from plat_core.runs.store import Run, open_run
 
 if TYPE_CHECKING:
     from plat_core.runs.job_process import JobContext
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How many genes to take, and whether only those of one ``direction``, 1 or -1."""
+
+    length: int
+    direction: int = 0
+
+    def take(self, genes: GeneList) -> list[str]:
+        table = genes.top(len(genes.table))
+        if self.direction:
+            table = table[table["direction"] == self.direction]
+        return table.index[: self.length].tolist()
 
 
 @dataclass(frozen=True, kw_only=True)

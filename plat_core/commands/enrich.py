@@ -1,0 +1,74 @@
+"""Find the gene sets that a run's top genes are enriched in."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from plat_core.commands._terminal import show_notices, show_progress
+from plat_core.errors import InputError
+
+_DIRECTIONS = {"higher": 1, "lower": -1}
+_TERMS_SHOWN = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder, id or name")
+    parser.add_argument(
+        "--library",
+        default="hallmark",
+        help="hallmark (default), go_bp, reactome, wikipathways, signatures, kegg, disgenet, or a GMT file",
+    )
+    parser.add_argument("--model", metavar="NAME", help="by default the run's first")
+    parser.add_argument(
+        "--by", choices=["attribution", "marker"], default="attribution", help="how to rank genes"
+    )
+    parser.add_argument(
+        "--class", dest="of_class", metavar="CLASS", help="of more than two, the one to explain"
+    )
+    parser.add_argument("--top", type=int, metavar="N", help="how many genes to take; default 100")
+    parser.add_argument("--direction", choices=_DIRECTIONS, help="only the genes that are so in the class")
+    parser.add_argument(
+        "--ranked", action="store_true", help="analyse the whole ranking (GSEA), with no cut-off"
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="a new file for the whole table")
+
+
+def run(arguments: Namespace) -> None:
+    from plat_core.data.spreadsheets import to_csv
+    from plat_core.enrichment import prepare_background, with_joined_names
+    from plat_core.runs import gene_lists
+    from plat_core.runs.pathways import Cut, RankedCheck
+    from plat_core.runs.store import open_run
+
+    opened = open_run(arguments.run)
+    model, of_class = opened.choose_model(arguments.model), arguments.of_class or opened.explained_classes[0]
+    if of_class not in opened.explained_classes:
+        raise InputError(f"--class must be one of {', '.join(opened.explained_classes)}, not {of_class!r}.")
+    if arguments.top is not None and arguments.top < 1:
+        raise InputError(f"--top must be at least 1, not {arguments.top}.")
+    if arguments.ranked and (arguments.top or arguments.direction):
+        raise InputError("--ranked uses all genes, so it takes neither --top nor --direction.")
+    if arguments.out and arguments.out.exists():
+        raise InputError(f"{arguments.out} already exists. Choose a new file.")
+
+    background = prepare_background(gene_lists.background(opened), arguments.library, symbols=opened.symbols)
+    if not len(background.terms):
+        raise InputError(background.describe())
+    if arguments.ranked:
+        check = RankedCheck(model=model, by=arguments.by, of_class=of_class, library=arguments.library)
+        ranking = check.ranking(opened)
+        background, terms = ranking.background, ranking.test(progress=show_progress)
+        show_progress(1, "Done")
+    else:
+        genes = gene_lists.ranking(opened, model=model, by=arguments.by, of_class=of_class)
+        terms = background.enrich(
+            Cut(arguments.top or genes.size, _DIRECTIONS.get(arguments.direction, 0)).take(genes)
+        )
+    if opened.verdict(model).outcome == "none":
+        show_notices(
+            ["This model does no better than chance, so none of its genes or gene sets is reliable."]
+        )
+    print(f"{'Simulated data. ' if opened.simulated else ''}Class: {of_class}. {background.describe()}\n")
+    shown = terms.filter(["term", "fdr", "fold_enrichment", "normalised_score", "overlap", "set_size"])
+    print(shown.head(_TERMS_SHOWN).to_string(index=False, float_format="{:.3g}".format))
+    if arguments.out:
+        arguments.out.write_bytes(to_csv(with_joined_names(terms)))

@@ -2,6 +2,7 @@ import math
 
 import streamlit as st
 
+from plat_core.data.cohort import Measurements
 from plat_core.evaluation.metrics import METRICS
 from plat_core.figures.prediction import probabilities_figure
 from plat_core.runs.predict import Prediction, Validation, predict, validation_columns
@@ -60,12 +61,7 @@ def show_validation(validation: Validation) -> None:
         st.dataframe(validation.confusion.add_prefix("Called ").rename_axis("True class"), width="content")
 
 
-run = run_page("Predict")
-st.write(
-    f"Give new samples to predict their **{plain(run.label)}**. Gene order and id type do not matter. Add a "
-    "sample sheet with the true classes to validate the model."
-)
-if measurements := file_form("predict"):
+def score(run: Run, measurements: Measurements) -> Prediction:
     with st.container(horizontal=True):
         model = pick_model(run)
         label = None
@@ -81,9 +77,17 @@ if measurements := file_form("predict"):
         with st.expander("How the files were read"):
             bullets(measurements.notices)
     with st.spinner("Scoring the samples"):
-        prediction = remembered(
+        return remembered(
             "prediction",
             (run.id, measurements, model, label),
             lambda: in_worker(predict, run.folder, measurements, model=model, label=label),
         )
-    show_prediction(run, prediction)
+
+
+run = run_page("Predict")
+st.write(
+    f"Give new samples to predict their **{plain(run.label)}**. Gene order and id type do not matter. Add a "
+    "sample sheet with the true classes to validate the model."
+)
+if measurements := file_form("predict"):
+    show_prediction(run, score(run, measurements))

@@ -139,12 +139,12 @@ def _confounding_findings(columns: pd.DataFrame, cohort: Cohort, batch: str | No
 
 
 def _duplicate_findings(duplicates: pd.DataFrame) -> list[str]:
-    if duplicates.empty:
-        return []
-    finding = f"Pairs of samples with near-identical profiles: {len(duplicates):,}."
-    if conflicts := (duplicates["first_class"] != duplicates["second_class"]).sum():
-        finding += f" In {conflicts:,} the two differ in class: paired samples, or a mix-up."
-    return [finding]
+    # That there are repeats at all is among the design's notices.
+    conflicts = (duplicates["first_class"] != duplicates["second_class"]).sum()
+    finding = (
+        f"Near-identical pairs that differ in class: {conflicts:,}. They are paired samples, or a mix-up."
+    )
+    return [finding] if conflicts else []
 
 
 def _balance_findings(classes: pd.DataFrame) -> list[str]:

@@ -61,11 +61,13 @@ def describe(values: np.ndarray, labels: np.ndarray) -> Profile:
     # Samples lie closer to averages that they are part of than new ones will.
     samples, classes = len(values), len(centroids)
     optimism = np.log((samples + classes + 2) / (samples - classes))
+    # The averages of a few samples are partly noise, which new samples seem to tilt away from.
+    least = np.maximum(_LEAST_SPREADS, 0.3 / np.sqrt(samples))
     return Profile(
         centroids=centroids,
         deviations=deviations,
         centres=marks.mean(axis=0) + np.array([optimism, 0, 0]),
-        spreads=np.maximum(marks.std(axis=0, ddof=1), _LEAST_SPREADS) * (1 + 8 / samples),
+        spreads=np.maximum(marks.std(axis=0, ddof=1), least) * (1 + 8 / samples),
     )
 
 

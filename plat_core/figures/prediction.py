@@ -11,7 +11,7 @@ from plat_core.figures.theme import new_figure, plain
 def probabilities_figure(
     table: pd.DataFrame, classes: list[str], shares: np.ndarray, *, labels: pd.Series | None = None
 ) -> go.Figure:
-    """Every scored sample's probability, in order: of the second class of two, or else of its predicted class.
+    """Each sample's probability, in order: of the second class of two, or else of its predicted class.
 
     Parameters
     ----------

@@ -4,12 +4,15 @@ from dataclasses import astuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
+from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
 from plat_core.errors import InputError
-from plat_core.models.base import GeneClassifier, Training, explained_classes, standardise, to_probabilities
+from plat_core.models.base import GeneClassifier, Training, standardise, to_probabilities
 from plat_core.models.calibration import fit_calibration
 from plat_core.models.gene_sequence import choose_genes, order_genes
 from plat_core.models.kernel_path import fit_kernel_path
@@ -100,22 +103,32 @@ class BAHClassifier(GeneClassifier):
         return [Hybrid.from_state(states[member]).to(dtype) for member in sorted(states)]
 
     def logits(self, standardised: np.ndarray) -> np.ndarray:
-        return np.tensordot(self.fusion_weights_, self.path_logits(standardised), 1) + self.fusion_offsets_
+        paths = self._path_logits(torch.from_numpy(standardised[:, self.genes_]))
+        return np.tensordot(self.fusion_weights_, paths, 1) + self.fusion_offsets_
 
-    def path_logits(self, standardised: np.ndarray) -> np.ndarray:
-        """What ``logits`` would be for the SVM alone and the CNN-LSTM alone: (2, samples, 1 or classes)."""
-        values = torch.from_numpy(standardised[:, self.genes_])
+    def path_probabilities(self, X: ArrayLike) -> np.ndarray:
+        """``predict_proba`` for the SVM alone and for the CNN-LSTM alone: (2, samples, classes)."""
+        return np.stack([to_probabilities(logits) for logits in self._path_logits(self._sequences(X))])
+
+    def attention_weights(self, X: ArrayLike, *, member: int | None = None) -> np.ndarray:
+        """One member's weights (samples, ``genes_``), or else the members' mean. Each row averages 1."""
+        values = self._sequences(X)
+        members = self.members() if member is None else [self.members()[member]]
+        weights = torch.zeros_like(values)
+        for each in members:
+            weights += 1 if each.attention is None else in_blocks(each.attention, values)
+        return weights.numpy() / len(members)
+
+    def _sequences(self, X: ArrayLike) -> Tensor:
+        check_is_fitted(self)
+        values = validate_data(self, X, reset=False, dtype=np.float32, ensure_all_finite="allow-nan")[
+            :, self.genes_
+        ]
+        return torch.from_numpy(standardise(values, self.means_[self.genes_], self.scales_[self.genes_]))
+
+    def _path_logits(self, values: Tensor) -> np.ndarray:
         scores = [in_blocks(member, values, dim=1).numpy() for member in self.members(values.dtype)]
         return self._calibrate_paths(np.mean(scores, axis=0))
-
-    def attention_weights(self, standardised: np.ndarray) -> np.ndarray:
-        """The members' mean weight for each sample and each of ``genes_``. A sample's weights average 1."""
-        values = torch.from_numpy(standardised[:, self.genes_])
-        members = self.members(values.dtype)
-        weights = torch.zeros_like(values)
-        for member in members:
-            weights += 1 if member.attention is None else in_blocks(member.attention, values)
-        return weights.numpy() / len(members)
 
     def _fit(self, training: Training) -> None:
         check_whole_number("epochs", EPOCHS if self.epochs is None else self.epochs, MOST_EPOCHS)

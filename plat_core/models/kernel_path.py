@@ -6,7 +6,7 @@ import torch
 from sklearn.svm import SVC
 from torch import Tensor
 
-from plat_core.models.base import explained_classes
+from plat_core.data.cohort import explained_classes
 from plat_core.networks.hybrid import KernelPath, rbf_kernel
 
 KEPT_VARIANCE = 0.9
@@ -51,11 +51,11 @@ def fit_kernel_path(
         machine = SVC(kernel="precomputed", class_weight="balanced", random_state=0).fit(kernel, inside)
         coefficients[machine.support_, output] = machine.dual_coef_[0]
         intercepts[output] = machine.intercept_[0]
-    support = coefficients.any(axis=1)
+    support = np.flatnonzero(coefficients.any(axis=1))
     state = {
         "centre": centre,
         "components": components * root_of_gamma,
-        "support": points[support],
+        "support": points[torch.from_numpy(support)],
         "coefficients": torch.from_numpy(coefficients[support]).float(),
         "intercepts": torch.from_numpy(intercepts).float(),
     }

@@ -12,7 +12,7 @@ SECTIONS = {
     "": {"home": "Home"},
     "1 · Choose data": {"data": "Data", "simulate": "Simulate"},
     "2 · Train": {"train": "Train", "results": "Results"},
-    "3 · Understand": {"explain": "Explain", "enrichment": "Enrichment"},
+    "3 · Understand": {"explain": "Explain", "enrichment": "Enrichment", "hybrid": "Inside BAH"},
     "4 · Use and share": {"predict": "Predict", "runs": "Runs"},
 }
 
@@ -37,8 +37,8 @@ def show_page() -> None:
         st.error(plain(error))
 
 
-def link(page: str, label: str) -> None:
-    st.page_link(_path(page), label=f":primary[**{label}** →]")
+def link(page: str, label: str, **query: str) -> None:
+    st.page_link(_path(page), label=f":primary[**{label}** →]", query_params=query)
 
 
 def go_to(page: str) -> NoReturn:

@@ -55,14 +55,14 @@ def test_keeps_the_scikit_learn_contract():
 
 def test_both_paths_and_the_fusion_find_a_planted_signal(fitted):
     values, labels = planted(400, seed=1)
-    for logits in fitted.path_logits(fitted.standardise(values)):
-        assert roc_auc_score(labels, logits[:, 0]) > 0.93
+    for probabilities in fitted.path_probabilities(values):
+        assert roc_auc_score(labels, probabilities[:, 1]) > 0.93
     assert roc_auc_score(labels, fitted.predict_proba(values)[:, 1]) > 0.97
     assert set(np.argsort(-fitted.feature_importances_)[:5]) == set(range(5))
 
 
 def test_attention_averages_one_favours_planted_genes_and_differs_by_sample(fitted):
-    weights = fitted.attention_weights(fitted.standardise(planted(seed=1)[0]))
+    weights = fitted.attention_weights(planted(seed=1)[0])
     np.testing.assert_allclose(weights.mean(axis=1), 1, rtol=1e-4)
     assert set(fitted.genes_[np.argsort(-weights.mean(axis=0))[:5]]) == set(range(5))
     assert (weights.std(axis=0) / weights.mean(axis=0)).mean() > 0.005
@@ -140,12 +140,16 @@ def test_repeated_patients_with_random_labels_give_chance_and_no_confidence():
     assert model.predict_proba(planted(200, 300, effect=0, seed=1)[0])[:, 1].std() < 0.1
 
 
-def test_search_tries_27_settings_and_sharpens_for_a_sparse_signal():
+def test_search_of_27_settings_is_sharper_for_a_sparse_signal_than_a_diffuse_one():
     assert len(set(SEARCH_GRID)) == 27
     assert AttentionSetting() in SEARCH_GRID
-    model = quick(search=True, epochs=1).fit(*planted(160, 300))
-    assert {AttentionSetting(*setting) for setting in model.settings_} <= set(SEARCH_GRID)
-    assert (model.settings_[:, 0] == 0.25).all()
+    noise, labels = planted(400, 300, effect=0)
+    sparse, diffuse = (
+        quick(search=True, epochs=1).fit(noise + np.outer(labels, effects), labels).settings_
+        for effects in (1.5 * (np.arange(300) < 5), np.full(300, 0.25))
+    )
+    assert {AttentionSetting(*setting) for setting in (*sparse, *diffuse)} <= set(SEARCH_GRID)
+    assert sparse[:, 0].mean() < diffuse[:, 0].mean()
 
 
 @settings(max_examples=4)
@@ -206,16 +210,17 @@ def test_a_class_that_lies_in_one_group_still_fits(classes):
 
 
 def test_one_seed_gives_one_result_and_leaves_global_state_alone():
+    def global_state():
+        return torch.get_rng_state().numpy(), np.random.get_state()  # noqa: NPY002
+
     values, labels = planted(40, 20)
-    before = torch.get_rng_state(), np.random.get_state()[1:3]  # noqa: NPY002
+    before = global_state()
     first, again, other = (
         quick(random_state=seed).fit(values, labels).predict_proba(values) for seed in (1, 1, 2)
     )
     np.testing.assert_array_equal(first, again)
     assert not np.array_equal(first, other)
-    np.testing.assert_equal(
-        (torch.get_rng_state().numpy(), np.random.get_state()[1:3]), (before[0].numpy(), before[1])
-    )
+    np.testing.assert_equal(global_state(), before)
 
 
 @pytest.mark.parametrize("attention", [True, False])

@@ -9,6 +9,13 @@ from plat_core.errors import name_some
 from plat_core.models.registry import model_title
 
 CHANCE, BEST_GENE, BATCH, COLUMNS = "chance", "best_gene", "batch", "columns"
+_TITLES = {
+    "ridge": "ridge regression",
+    BEST_GENE: "the best single gene",
+    BATCH: "the batch alone",
+    COLUMNS: "the other sheet columns alone",
+}
+_AS_GOOD = 0.02
 
 
 @dataclass(frozen=True)
@@ -26,14 +33,8 @@ class Verdict:
 
 def reference_title(reference: str, names: dict[str, str]) -> str:
     """What a model is compared with. ``names`` holds the best gene and the columns that were used."""
-    titles = {
-        BEST_GENE: "the best single gene",
-        BATCH: "the batch alone",
-        COLUMNS: "the other sheet columns alone",
-    }
-    if reference in titles:
-        return f"{titles[reference]} ({names[reference]})"
-    return "ridge regression" if reference == "ridge" else model_title(reference)
+    title = _TITLES.get(reference, model_title(reference))
+    return f"{title} ({names[reference]})" if reference in names else title
 
 
 def format_p(p_value: float) -> str:
@@ -64,7 +65,7 @@ def judge(
     rows = {row.reference: row for row in comparisons[comparisons["model"] == model].itertuples()}
     title, own = model_title(model), rows.pop(CHANCE)
     score = f"AUC {own.value:.2f}, 95% interval {own.low:.2f} to {own.high:.2f}"
-    simpler = {name: row for name, row in rows.items() if name in ("ridge", BEST_GENE, BATCH, COLUMNS)}
+    simpler = {name: row for name, row in rows.items() if name in _TITLES}
     evidence = [
         f"{'Better than' if own.low > 0.5 else 'Not clearly better than'} chance, which scores 0.5 ({score}; {format_p(own.p_value)}).",
         *(_compare(row, reference_title(name, names)) for name, row in simpler.items()),
@@ -97,12 +98,24 @@ def judge(
         headline += f", but so does the batch alone ({batch}). Leave one batch out to see whether the signal is biology."
         return Verdict("confounded", headline, evidence)
     if as_good:
-        best = max(as_good, key=lambda name: simpler[name].reference_auc)
-        how = "better" if simpler[best].high < 0 else "about as well"
         return Verdict(
-            "simpler", f"{headline}. Something simpler does {how}: {reference_title(best, names)}.", evidence
+            "simpler",
+            f"{headline}. {_simpler_way({name: simpler[name] for name in as_good}, names)}",
+            evidence,
         )
     return Verdict("clear", f"{headline}, and better than each simpler alternative.", evidence)
+
+
+def _simpler_way(rows: dict[str, Any], names: dict[str, str]) -> str:
+    """Name the simpler predictors that come off best against the model."""
+    for opening, holds in (
+        ("Something simpler does better:", lambda row: row.high < 0),
+        ("Something simpler is as good:", lambda row: row.value < _AS_GOOD),
+        ("A simpler model may be as good: it is not clearly better than", lambda row: True),
+    ):
+        if found := [name for name, row in rows.items() if holds(row)]:
+            return f"{opening} {'; '.join(_TITLES[name] if name == COLUMNS else reference_title(name, names) for name in found)}."
+    return ""
 
 
 def _how_well(area: float) -> str:

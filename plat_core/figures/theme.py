@@ -4,7 +4,7 @@ Figures leave backgrounds and text colour unset, so that they suit a light page,
 """
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -69,3 +69,23 @@ def plain(text: object, *, width: int | None = None) -> str:
         text = text[: width - 1] + "…"
     # Plotly fills in %{...} in hover templates.
     return html.escape(text, quote=False).replace("%{", "&#37;{")
+
+
+def named_rows(names: Sequence[str]) -> dict[str, Any]:
+    """A y axis whose rows 0, 1, ... run downwards under these names. Unlike categories, names may repeat."""
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": list(names),
+        "range": [len(names) - 0.5, -0.5],
+        "zeroline": False,
+    }
+
+
+def sides(classes: Sequence[str], of_class: str) -> list[tuple[str, str]]:
+    """The legend text and colour for what is higher in a class, and for what is higher outside it."""
+    colours, others = class_colours(classes), [name for name in classes if name != of_class]
+    rest = (plain(others[0], width=20), colours[others[0]]) if len(others) == 1 else ("the rest", GREY)
+    return [
+        (f"Higher in {name}", colour)
+        for name, colour in ((plain(of_class, width=20), colours[of_class]), rest)
+    ]

@@ -1,6 +1,6 @@
 """Background jobs. Each is a detached process, so it outlives a page, a tab and the server.
 
-A job's folder holds ``job.json`` (what to do), ``process.json`` (who does it) and ``status.json`` (how far it is).
+A job's folder holds ``job.json`` (what to do), ``process.json`` (who does it) and ``status.json``.
 """
 
 import json
@@ -127,11 +127,23 @@ class Job:
 
 def new_job(task: str, *, title: str, subject: str, memory: int = 2**30, **parameters: Any) -> Job:
     """A job that has not started, so that its inputs can be put in its folder first."""
+    _forget_old_jobs()
     folder = home_folder("jobs") / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
     folder.mkdir(mode=0o700)
     job = Job(folder, task, title, subject, parameters, memory)
     write_json(folder / "job.json", {name: value for name, value in vars(job).items() if name != "folder"})
     return job
+
+
+def _forget_old_jobs() -> None:
+    """Remove the folders of jobs that were done, or that were never started, an hour ago."""
+    for folder in home_folder("jobs").glob("[0-9]*"):
+        with suppress(OSError, ValueError):
+            is_old = time.time() - folder.stat().st_mtime > 3600
+            if is_old and (
+                not (folder / "process.json").exists() or Job.open(folder).status().state == "done"
+            ):
+                delete_folder(folder)
 
 
 def list_jobs(subject: str | None = None) -> list[Job]:

@@ -33,7 +33,7 @@ from plat_core.progress import Progress, silent
 from plat_core.runs.fitted import save_fitted
 from plat_core.runs.folders import seal
 from plat_core.runs.settings import Settings
-from plat_core.runs.store import COHORT, LONGEST_NAME, Run, check_name, model_folder, new_run_folder
+from plat_core.runs.store import COHORT, Run, check_name, default_name, model_folder, new_run_folder
 from plat_core.runs.tables import enrichment_table, gene_id_table, score_tables
 from plat_core.runs.views import VIEWS, Views
 
@@ -113,10 +113,6 @@ def analyse(
         seal(draft, record, tables | scores)
     progress(1.0, "Done")
     return Run(folder)
-
-
-def default_name(cohort: Cohort) -> str:
-    return " ".join(f"{cohort.name}: {cohort.label}".split())[:LONGEST_NAME]
 
 
 def _split(cohort: Cohort, design: Design, settings: Settings) -> Splits:

@@ -17,11 +17,12 @@ from plat_core.data.preprocessing import Preprocessor
 from plat_core.data.storage import open_measurements
 from plat_core.errors import InputError
 from plat_core.evaluation.splits import Splits
-from plat_core.evaluation.verdict import Verdict, judge
+from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Verdict, judge, reference_title
 from plat_core.models.registry import model_class
 from plat_core.paths import home_folder, staged
 from plat_core.runs.fitted import load_fitted
 from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_json
+from plat_core.runs.jobs import list_jobs
 from plat_core.runs.settings import Settings
 
 if TYPE_CHECKING:
@@ -96,6 +97,11 @@ class Run(Results):
         return self.table("gene_ids")["label"]
 
     @cached_property
+    def planted_genes(self) -> set[str]:
+        """Those of a simulation; otherwise there are none."""
+        return set(self.table("truth").query("planted").index) if self.has("truth") else set()
+
+    @cached_property
     def cohort(self) -> Cohort:
         """The samples that the run was trained on."""
         cohort = open_measurements(self.checked(COHORT))
@@ -149,6 +155,16 @@ class Run(Results):
             across_batches=self.settings.leave_batch_out,
         )
 
+    def reference_aucs(self) -> dict[str, float]:
+        """The ROC-AUC of each simple predictor that is not among the run's models, by its title."""
+        areas = self.table("comparisons").groupby("reference", sort=False)["reference_auc"].first()
+        gene = {BEST_GENE: self.record["references"][BEST_GENE]}
+        titles = {
+            name: reference_title(name, gene).removeprefix("the ")
+            for name in areas.index.drop([CHANCE, *self.models], errors="ignore")
+        }
+        return {title[0].upper() + title[1:]: areas[name] for name, title in titles.items()}
+
     def command(self) -> str:
         """The shell command that repeats the run."""
         read, truth = self.record["arguments"], self.record["truth"]
@@ -178,6 +194,10 @@ class Run(Results):
         return Run(self.folder)
 
     def delete(self) -> None:
+        """Remove the run, and stop the checks that are at work on it."""
+        for job in list_jobs():
+            if job.subject.startswith(f"{self.id}/"):
+                job.delete()
         delete_folder(self.folder)
 
 
@@ -187,6 +207,10 @@ def model_folder(name: str, classifier: "type[GeneClassifier]") -> str:
 
 def probability_columns(classes: list[str]) -> list[str]:
     return [f"p_{name}" for name in classes]
+
+
+def default_name(cohort: Cohort) -> str:
+    return " ".join(f"{cohort.name}: {cohort.label}".split())[:LONGEST_NAME]
 
 
 def check_name(name: str) -> str:

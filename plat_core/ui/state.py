@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from plat_core.data.cohort import Cohort
     from plat_core.runs.store import Run
 
-_COHORT, _RUN = "cohort", "run"
+_COHORT, _RUN, _HEADER = "cohort", "run", "header"
 BRANCH, NODE, GENE, CLASS, MODEL = "branch", "node", "gene", "explained-class", "model"
 """Keys of ``st.session_state`` that pages share. They are cleared when another run is opened."""
 JOB = "training-job"
@@ -70,26 +70,44 @@ def current_run() -> "Run":
 
 def run_page(title: str) -> "Run":
     """Start a page about a run: its title, and which run it shows."""
-    st.title(title)
+    header = st.session_state[_HEADER] = st.container(horizontal=True, vertical_alignment="bottom")
+    heading = header.container(gap=None)
+    heading.title(title)
     run = current_run()
     mark = " :orange-badge[Simulated data]" if run.simulated else ""
     sizes = f"{sum(run.record['class_sizes']):,} samples × {run.record['genes']:,} genes"
-    st.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
+    heading.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
     return run
 
 
 def pick_model(run: "Run") -> str:
-    """A choice among the run's models, if it has several. It follows the user from page to page."""
+    """A choice among the run's models, if it has several, beside the title. It lasts from page to page."""
     if len(run.models) == 1:
         return run.models[0]
-    return st.selectbox(
+    return st.session_state[_HEADER].selectbox(
         "Model", run.models, format_func=model_title, key=MODEL, persist_state="session", width=220
     )
 
 
 def pick_class(run: "Run") -> str:
-    """The class to explain against the rest: a choice if there are more than two."""
+    """The class to explain against the rest: a choice beside the title, if there are more than two."""
     classes = run.explained_classes
     if len(classes) == 1:
         return classes[0]
-    return st.selectbox("Class, against all others", classes, key=CLASS, persist_state="session", width=300)
+    return st.session_state[_HEADER].selectbox(
+        "Class, against all others", classes, key=CLASS, persist_state="session", width=300
+    )
+
+
+def require_signal(run: "Run", model: str) -> None:
+    """If the model is no better than chance, say so and end the page, unless the user asks to go on."""
+    if run.verdict(model).outcome == "none":
+        st.warning(
+            "This model is not clearly better than chance, so **no gene is reliable**. Any ranking is likely to be noise."
+        )
+        if not st.toggle("Show it anyway", key=f"anyway-{run.id}", persist_state="session"):
+            nothing_to_show(
+                "More patients, or another label, may give a signal.",
+                results="See the verdict",
+                data="Choose other data",
+            )

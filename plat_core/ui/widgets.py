@@ -1,6 +1,6 @@
 """Charts, tables, downloads and progress, the same way on every page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -69,3 +69,11 @@ def progress_bar() -> Iterator[Progress]:
         yield show
     finally:
         place.empty()
+
+
+def lazy_tabs(views: Mapping[str, Callable[[], None]], *, key: str) -> None:
+    """Tabs of which only the open one is worked out."""
+    for tab, show in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()

@@ -1,7 +1,7 @@
-"""Run short calls that need torch, shap or gseapy outside the page process, which stays quick without them."""
+"""Run short calls that need torch, shap or gseapy outside the page process, which is quick without them."""
 
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import ParamSpec, TypeVar
 
 import streamlit as st
@@ -16,6 +16,11 @@ _Result = TypeVar("_Result")
 @st.cache_resource(show_spinner=False)
 def _pool() -> Executor:
     return worker_pool(1, threads=2)
+
+
+def start_in_worker(function: Callable[[], _Result]) -> "Future[_Result]":
+    """Begin a call without waiting for it."""
+    return _pool().submit(function)
 
 
 def in_worker(

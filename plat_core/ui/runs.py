@@ -1,0 +1,96 @@
+"""The parts of the Runs page."""
+
+import tempfile
+from pathlib import Path
+
+import streamlit as st
+
+from plat_core.errors import InputError
+from plat_core.models.registry import model_title
+from plat_core.paths import home_folder
+from plat_core.runs.exchange import export_run, import_run
+from plat_core.runs.folders import delete_folder
+from plat_core.runs.store import LONGEST_NAME, Run
+from plat_core.ui.navigation import go_to
+from plat_core.ui.state import choose_run
+from plat_core.ui.text import plain
+from plat_core.ui.uploads import uploaded_paths
+
+
+def show_run(run: Run) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.markdown(f"**{plain(run.name)}**" + " :orange-badge[Simulated data]" * run.simulated)
+            st.caption(
+                f"{run.created:%d %b %Y, %H:%M} · {sum(run.record['class_sizes']):,} samples · {_scores(run)}"
+            )
+        if st.button("Open", key=f"open-{run.id}", type="primary"):
+            choose_run(run.id)
+            go_to("results")
+        for label, dialog in (("Rename", _rename), ("Export", _export), ("Delete", _delete)):
+            if st.button(label, key=f"{label}-{run.id}"):
+                dialog(run)
+
+
+def show_damaged(folder: Path, reason: str) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.warning(plain(reason))
+        with st.popover("Delete"):
+            st.button("Delete for good", key=f"delete-{folder.name}", on_click=delete_folder, args=(folder,))
+
+
+@st.dialog("Import a run")
+def import_dialog() -> None:
+    paths = uploaded_paths("A run that was exported from PLAT", key="run-file")
+    if st.button("Import", type="primary", disabled=not paths):
+        try:
+            choose_run(import_run(paths[0]).id)
+        except (InputError, OSError) as error:
+            st.error(plain(error))
+        else:
+            go_to("results")
+
+
+def _scores(run: Run) -> str:
+    try:
+        return "AUC " + ", ".join(
+            f"{model_title(row.model)} {row.roc_auc:.3f}" for row in run.metrics.itertuples()
+        )
+    except InputError as error:
+        return plain(error)
+
+
+@st.dialog("Rename the run")
+def _rename(run: Run) -> None:
+    with st.form("rename", border=False):
+        name = st.text_input("Name", run.name, max_chars=LONGEST_NAME)
+        if st.form_submit_button("Save", type="primary"):
+            try:
+                run.rename(name)
+            except (InputError, OSError) as error:
+                st.error(plain(error))
+            else:
+                st.rerun()
+
+
+@st.dialog("Export the run")
+def _export(run: Run) -> None:
+    st.write("One file with the results and the models, to import into PLAT on another computer.")
+    patients = run.has_patients and st.checkbox(
+        "Include the patients' ids and values",
+        help="Without them, the run cannot show single samples, run further checks, or be refitted for another platform.",
+    )
+
+    def pack() -> bytes:
+        with tempfile.TemporaryDirectory(dir=home_folder("uploads")) as folder:
+            return export_run(run, Path(folder, "run.zip"), include_patients=patients).read_bytes()
+
+    st.download_button("Download", pack, f"plat-run-{run.id}.zip", type="primary", on_click="ignore")
+
+
+@st.dialog("Delete the run?")
+def _delete(run: Run) -> None:
+    st.write(f"**{plain(run.name)}**, with its models and checks, will be gone for good.")
+    if st.button("Delete for good", type="primary"):
+        run.delete()
+        st.rerun()

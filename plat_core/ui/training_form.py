@@ -1,0 +1,205 @@
+"""The Train page's choices."""
+
+from concurrent.futures import Future
+from typing import Any
+
+import streamlit as st
+
+from plat_core.data.bundled import BUNDLED, load_measurements
+from plat_core.data.cohort import Cohort
+from plat_core.data.design import guess_batch_column, guess_patient_column
+from plat_core.data.labels import default_positive, label_cohort
+from plat_core.models.registry import MODELS, ModelOptions, count_parameters, model_title
+from plat_core.networks.recipes import MOST_EPOCHS, RECIPES
+from plat_core.runs.settings import MOST_FOLDS, Settings
+from plat_core.runs.training_job import training_device
+from plat_core.ui.memory import remembered
+from plat_core.ui.navigation import link
+from plat_core.ui.state import chosen_cohort
+from plat_core.ui.text import plain
+from plat_core.ui.worker import start_in_worker
+
+_OWN = "own"
+_KEEP: dict[str, Any] = {"persist_state": "session"}
+
+
+def pick_cohort() -> Cohort:
+    own = chosen_cohort()
+    titles = ({_OWN: own.name} if own else {}) | {name: cohort.title for name, cohort in BUNDLED.items()}
+    first, second, third = st.columns(3, vertical_alignment="bottom")
+    source = first.selectbox(
+        "Data", list(titles), format_func=titles.__getitem__, key="train-source", **_KEEP
+    )
+    if own and source == _OWN:
+        second.selectbox("What to predict", [own.label], disabled=True, help="Change it on the Data page.")
+        cohort = own
+    else:
+        label = second.selectbox(
+            "What to predict", BUNDLED[source].labels, key=f"train-label-{source}", **_KEEP
+        )
+        cohort = remembered(
+            "train-cohort", (source, label), lambda: label_cohort(load_measurements(source), label)
+        )
+    with third:
+        link("data", "Use other data")
+    sizes = " · ".join(f"{plain(name)} {size:,}" for name, size in cohort.labels.value_counts().items())
+    mark = ":orange-badge[Simulated data] " if cohort.simulated else ""
+    st.caption(f"{mark}{len(cohort.labels):,} samples × {cohort.expression.shape[1]:,} genes · {sizes}")
+    return cohort
+
+
+def pick_settings(cohort: Cohort) -> Settings:
+    first, second = st.columns([2, 1])
+    models = first.multiselect(
+        "Models",
+        list(MODELS),
+        Settings.models,
+        model_title,
+        key="train-models",
+        help="The first is the one that is explained.\n"
+        + "".join(f"\n- **{entry.title}**: {entry.summary}" for entry in MODELS.values()),
+        **_KEEP,
+    )
+    recipe = second.selectbox(
+        "Recipe",
+        list(RECIPES),
+        format_func=str.capitalize,
+        key="train-recipe",
+        help="".join(f"\n- **{name.capitalize()}**: {recipe.summary}" for name, recipe in RECIPES.items()),
+        **_KEEP,
+    )
+    options = _pick_options(recipe)
+    counts = count_parameters(options, genes=cohort.expression.shape[1], classes=len(cohort.classes))
+    shown = [
+        f"{model_title(name)} **{count:,}**" for name, count in counts.items() if name in (*models, "plat")
+    ]
+    st.markdown(f"Parameters in one network: {' · '.join(shown)}")
+    return Settings(models=tuple(models), options=options, **_pick_validation(cohort))
+
+
+def _pick_options(recipe: str) -> ModelOptions:
+    columns = st.columns(5)
+    branches = columns[0].select_slider(
+        "Branches, q",
+        (1, 2, 3, 4, 6, 8, 12, 16),
+        4,
+        key="train-q",
+        help="Each sums up all genes in its own way.",
+        **_KEEP,
+    )
+    # Every d on offer is a multiple of every h, so no choice is impossible.
+    dim = columns[1].select_slider(
+        "Nodes per branch, d", (8, 16, 24, 32, 48, 64, 96, 128), 32, key="train-d", **_KEEP
+    )
+    heads = columns[2].select_slider(
+        "Attention heads, h",
+        (1, 2, 4, 8),
+        4,
+        key="train-h",
+        help="How many ways the branches weigh each other at once.",
+        **_KEEP,
+    )
+    epochs = columns[3].number_input(
+        "Epochs",
+        1,
+        MOST_EPOCHS,
+        None,
+        placeholder="Automatic",
+        key="train-epochs",
+        help="Passes over the samples.",
+        **_KEEP,
+    )
+    seed = columns[4].number_input(
+        "Seed", 0, 2**31 - 1, key="train-seed", help="The same seed gives the same result.", **_KEEP
+    )
+    search = st.checkbox(
+        "Search for the best sizes (slower)",
+        key="train-search",
+        help="Tries 32 sizes of PLAT, in place of q, d and h above, and 27 settings of BAH. "
+        "The search is repeated inside each fold, so the reported score stays fair.",
+        **_KEEP,
+    )
+    return ModelOptions(
+        branches=branches,
+        dim=dim,
+        heads=heads,
+        recipe=recipe,
+        epochs=epochs,
+        random_state=seed,
+        search=search,
+    )
+
+
+def _pick_validation(cohort: Cohort) -> dict[str, Any]:
+    sheet = cohort.samples.drop(columns=cohort.label, errors="ignore")
+    names = sheet.columns.tolist()
+    guesses = remembered(
+        "train-design", cohort, lambda: (guess_patient_column(sheet), guess_batch_column(sheet))
+    )
+    columns = st.columns(4)
+    chosen: dict[str, Any] = {}
+    if len(cohort.classes) == 2:
+        chosen["positive"] = columns[0].selectbox(
+            "Positive class",
+            cohort.classes,
+            cohort.classes.index(default_positive(cohort.classes)),
+            key=f"train-positive-{cohort.classes}",
+            help="The class that sensitivity and precision are about.",
+            **_KEEP,
+        )
+    for place, (field, title, guess, help_text) in enumerate(
+        (
+            (
+                "group",
+                "Patient column",
+                guesses[0],
+                "A patient's samples stay on one side of every split. TCGA barcodes and near-identical profiles are always kept together.",
+            ),
+            (
+                "batch",
+                "Batch column",
+                guesses[1],
+                "The verdict says whether the batch alone predicts as well.",
+            ),
+        ),
+        start=1,
+    ):
+        placeholder = f"Found: {guess}" if guess else "None found"
+        chosen[field] = columns[place].selectbox(
+            title, names, None, placeholder=placeholder, key=f"train-{field}-{names}", help=help_text, **_KEEP
+        )
+    chosen["folds"] = columns[3].number_input(
+        "Cross-validation folds",
+        2,
+        MOST_FOLDS,
+        Settings.folds,
+        key="train-folds",
+        help="Each part of the samples is tested by a model trained on the other parts.",
+        **_KEEP,
+    )
+    if chosen["batch"] or guesses[1]:
+        chosen["leave_batch_out"] = st.checkbox(
+            "Leave one batch out",
+            key="train-leave-batch",
+            help="Test on whole batches that the model has not seen, in place of folds.",
+            **_KEEP,
+        )
+    return chosen
+
+
+@st.cache_resource(show_spinner=False)
+def _device() -> "Future[str]":
+    return start_in_worker(training_device)
+
+
+def show_device() -> None:
+    """Say where training will run. Only torch can tell, so the answer comes from the worker a moment later."""
+
+    @st.fragment(run_every=None if _device().done() else 1)
+    def show() -> None:
+        if not _device().done():
+            st.caption("Looking for a GPU…")
+        elif _device().exception() is None:
+            st.caption(f"Training runs on this computer's {_device().result()}.")
+
+    show()

@@ -69,7 +69,11 @@ def ranking(
     """The genes that the whole model uses most, or those that best mark what it found."""
     scores = gene_table(run, model, of_class)[by]
     title = f"{model_title(run.choose_model(model))}: {'genes it uses' if by == 'attribution' else 'marker genes'}"
-    return _listing(run, title, scores, of_class, size=list_size(RANKING_SIZE, len(scores)), complete=True)
+    listing = _listing(run, title, scores, of_class, size=list_size(RANKING_SIZE, len(scores)), complete=True)
+    if by == "attribution" and run.choose_model(model) == "bah":
+        # BAH can use only the genes that vary most, and those are enriched for some sets whatever the label.
+        return replace(listing, background=run.table("hybrid/attention").index.tolist())
+    return listing
 
 
 def node_deltas(run: Run, of_class: str | None = None) -> pd.DataFrame:

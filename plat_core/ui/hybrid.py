@@ -59,7 +59,7 @@ def show_pathways(run: Run) -> None:
     )
     terms = enrich(genes.top().index, genes.table.index, _LIBRARY, symbols=run.symbols)
     show_terms(terms, collapse=False, planted=None)
-    link("enrichment", "Try other gene sets")
+    link("enrichment", "Try other gene sets", genes="attention")
 
 
 def show_stability(run: Run) -> None:

@@ -5,7 +5,7 @@ from sklearn.metrics import auc, roc_auc_score
 
 from plat_core.explanation.hybrid import agreement, is_important, run_controls
 from plat_core.models.registry import ModelOptions
-from plat_core.runs.gene_lists import attention_list
+from plat_core.runs.gene_lists import attention_list, ranking
 from plat_core.runs.pipeline import analyse
 from plat_core.runs.settings import Settings
 from tests.planted_run import planted_cohort
@@ -33,6 +33,7 @@ def test_attention_list_has_only_the_genes_that_bah_reads_as_background(run):
     genes = attention_list(run)
     assert set(genes.top().index) >= PLANTED
     assert set(genes.background) == set(run.genes) - {"SILENT", "FLAT"}
+    assert ranking(run).background == genes.background
 
 
 def test_fused_row_and_curve_are_those_of_the_runs_own_predictions(run):

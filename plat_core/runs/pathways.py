@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
+from scipy import special
 
 from plat_core.data.gene_sets import LIBRARIES, library_path
 from plat_core.enrichment import Ranking, rank_genes
@@ -54,8 +55,12 @@ class RankedCheck:
     def ranking(self, run: Run) -> Ranking:
         """Genes that are higher in the class come first, and those that are lower last."""
         genes = ranking(run, model=self.model, by=self.by, of_class=self.of_class).table
-        # A marker's score has a sign of its own; an attribution has none.
-        scores = genes["score"] if self.by == "marker" else genes["score"] * genes["direction"]
+        scores = genes["score"]
+        if self.by == "attribution":
+            # A few genes hold most of the attribution, and any set with one of them would score as well as
+            # a true pathway. So ranks are spread as a half-normal, and take their sign from the class means.
+            used = scores[scores != 0].rank()
+            scores = special.ndtri(0.5 + 0.5 * used / (len(used) + 1)) * genes["direction"][used.index]
         return rank_genes(scores, self.library, symbols=run.symbols)
 
     def terms(self, run: Run) -> pd.DataFrame | None:

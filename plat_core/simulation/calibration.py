@@ -56,7 +56,7 @@ def calibrate(
     """Search for the target error. Also returns the training draw whose own error lies nearest to it."""
     samples = round(settings.n * settings.constants.train_share)
     # Small training sets differ most from draw to draw, and cost least.
-    count = int(np.clip(round(120 / samples * (1 + 60 / np.sqrt(len(genes)))), 1, 10))
+    count = int(np.clip(round(np.sqrt(200 / samples) * (1 + 60 / np.sqrt(len(genes)))), 1, 10))
     draws = [
         TrainingDraw(genes, n=settings.n, samples=samples, random=child) for child in random.spawn(count)
     ]

@@ -38,12 +38,12 @@ def has_network(run: Run) -> bool:
 
 
 def pick_source(run: Run) -> Source:
-    """Draw the boxes that choose a list. A branch or node just chosen on the Explain page comes first."""
+    """Draw the boxes that choose a list. A link may name one, as ``?genes=node`` does."""
     kinds = _RANKINGS | (_NETWORK if has_network(run) else {}) | (_HYBRID if "bah" in run.models else {})
-    key, place = f"{_SOURCE}-{run.id}", _place()
-    if has_network(run) and place[0] and place != st.session_state.get(_FOLLOWED):
-        st.session_state[key] = "node"
-    st.session_state[_FOLLOWED] = place
+    key = f"{_SOURCE}-{run.id}"
+    moved = has_network(run) and _has_moved(run)
+    if (asked := st.query_params.pop("genes", "node" if moved else None)) in kinds:
+        st.session_state[key] = asked
     kind = st.selectbox(
         "Genes",
         list(kinds),
@@ -117,6 +117,13 @@ def pick_comparison(run: Run, source: Source, cut: Cut) -> dict[str, list[str]]:
 
 def _place() -> tuple[int | None, int | None]:
     return st.session_state.get(BRANCH), st.session_state.get(NODE)
+
+
+def _has_moved(run: Run) -> bool:
+    """Whether another node was chosen since the last look. The Explain page's own first choice is none."""
+    place, earlier = _place(), st.session_state.get(_FOLLOWED)
+    st.session_state[_FOLLOWED] = place
+    return place not in (earlier, (None, None)) and place != next(iter(gene_lists.top_nodes(run).items()))
 
 
 def _pick_node(run: Run, of_class: str) -> GeneList:

@@ -48,8 +48,9 @@ def test_a_ranking_runs_from_higher_to_lower(run, tmp_path, by):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--class", "Other"], "one of Case"), (["--top", "0"], "at least 1"), (["--ranked", "--top", "5"], "neither"),
-     (["--library", "missing.gmt"], "no library or file"), (["--out", "."], "already exists")],
+    [(["--class", "Other"], "one of Case"), (["--top", "0"], "at least 1"),
+     (["--ranked", "--top", "5"], "neither"), (["--library", "missing.gmt"], "no library or file"),
+     (["--out", "."], "already exists")],
 )  # fmt: skip
 def test_wrong_options_are_named(run, capsys, options, message):
     assert main(["enrich", str(run.folder), *options]) == 2
@@ -83,3 +84,5 @@ def test_the_page_follows_the_node_chosen_on_explain(run):
     assert (page.session_state[BRANCH], page.session_state[NODE]) == (3, gene_lists.top_nodes(run)[3])
     page.selectbox[0].select("marker").run()
     assert "Branch" not in [box.label for box in page.selectbox]
+    page.query_params["genes"] = "attribution"
+    assert page.run().selectbox[0].value == "attribution"

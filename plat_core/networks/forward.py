@@ -31,13 +31,20 @@ def head(sizes: Sizes, weights: Weights, hidden: Tensor, attention: Tensor | Non
         tokens = encoder(
             weights, hidden.reshape(members, sizes.dim, -1), tokens=sizes.tokens, heads=sizes.heads
         )
-        return dense(weights, "output", tokens.view(members, sizes.dim, sizes.tokens, samples).mean(2))
-    nodes = hidden.relu()
+        return _output(weights, tokens.view(members, sizes.dim, -1, samples).mean(2))
     if isinstance(sizes, PLATSizes):
-        tokens = nodes.reshape(members, sizes.dim, -1)
+        tokens = hidden.relu().reshape(members, sizes.dim, -1)
         tokens = encoder(weights, tokens, tokens=sizes.branches, heads=sizes.heads, attention=attention)
-        nodes = tokens.view(members, -1, samples)
-    return dense(weights, "output", nodes)
+        return _output(weights, tokens.view(members, -1, samples))
+    return dense(weights, "output", hidden.relu())
+
+
+def _output(weights: Weights, normalised: Tensor) -> Tensor:
+    """The encoder's last gain and bias, then the output layer. Folded together, they cost nothing per sample."""
+    gain, shift = weights["norm2.weight"].unsqueeze(1), weights["norm2.bias"].unsqueeze(1)
+    matrix = weights["output.weight"].unflatten(2, (gain.shape[2], -1))
+    bias = weights["output.bias"] + (matrix * shift).flatten(2).sum(2, keepdim=True)
+    return bias.baddbmm((matrix * gain).flatten(2), normalised)
 
 
 def logits_from_inputs(sizes: Sizes, weights: Weights, inputs: Tensor) -> Tensor:

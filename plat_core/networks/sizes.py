@@ -137,10 +137,8 @@ def _encoder(dim: int) -> dict[str, Weight]:
     zeros, ones = Weight((dim, 1), 0.0), Weight((dim, 1), 0.0, 1.0)
     xavier = (6 / (4 * dim)) ** 0.5
     return {
-        "query_key.weight": Weight((2 * dim, dim), xavier),
-        "query_key.bias": Weight((2 * dim, 1), 0.0),
-        "value.weight": Weight((dim, dim), xavier),
-        "value.bias": zeros,
+        "attend.weight": Weight((3 * dim, dim), xavier),
+        "attend.bias": Weight((3 * dim, 1), 0.0),
         "mix.weight": Weight((dim, dim), dim**-0.5),
         "mix.bias": zeros,
         "norm1.weight": ones,

@@ -17,7 +17,7 @@ from plat_core.networks.recipes import Recipe
 from plat_core.networks.sizes import Sizes, Weight, count_outputs
 
 # A CPU stack is large enough to hide the overhead of each call, and small enough for the cache.
-_CPU_ACTIVATIONS = 2**18
+_CPU_ACTIVATIONS = 2**19
 _CPU_WEIGHTS = 2**21
 
 Monitor = Callable[[float, Tensor], None]

@@ -51,24 +51,29 @@ class PlainLoop(ClassifierMixin, BaseEstimator):
     """Two classes, default initial weights, fused Adam at 0.001, 50 epochs, batches of 32."""
 
     def __init__(
-        self, module: type[nn.Module] = PlainPLAT, sizes: tuple[int, ...] = (), seed: int = 0
+        self,
+        module: type[nn.Module] = PlainPLAT,
+        sizes: tuple[int, ...] = (),
+        seed: int = 0,
+        device: str = "cpu",
     ) -> None:
         self.module = module
         self.sizes = sizes
         self.seed = seed
+        self.device = device
 
     def standardise(self, values: np.ndarray) -> torch.Tensor:
-        return torch.tensor(self.scaler_.transform(values), dtype=torch.float32)
+        return torch.tensor(self.scaler_.transform(values), dtype=torch.float32, device=self.device)
 
     def fit(self, values: np.ndarray, labels: np.ndarray) -> "PlainLoop":
         torch.manual_seed(self.seed)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         self.scaler_ = StandardScaler().fit(values)
-        inputs, targets = self.standardise(values), torch.tensor(codes, dtype=torch.float32)
-        self.network_ = self.module(inputs.shape[1], *self.sizes)
+        inputs, targets = self.standardise(values), torch.tensor(codes, device=self.device).float()
+        self.network_ = self.module(inputs.shape[1], *self.sizes).to(self.device)
         optimiser = torch.optim.Adam(self.network_.parameters(), lr=0.001, fused=True)
         for _ in range(50):
-            for batch in torch.randperm(len(inputs)).split(32):
+            for batch in torch.randperm(len(inputs), device=self.device).split(32):
                 optimiser.zero_grad()
                 logits = self.network_(inputs[batch])[:, 0]
                 nn.functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
@@ -77,7 +82,7 @@ class PlainLoop(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, values: np.ndarray) -> np.ndarray:
         with torch.no_grad():
-            positive = self.network_.eval()(self.standardise(values)).double().sigmoid().numpy()
+            positive = self.network_.eval()(self.standardise(values)).double().sigmoid().cpu().numpy()
         return np.hstack([1 - positive, positive])
 
 

@@ -23,6 +23,8 @@ _MODULES = {
     "Settings": "runs.settings",
     "ModelOptions": "models.registry",
     "open_run": "runs.store",
+    "run_study": "studies.run",
+    "open_study": "studies.results",
     "run_check": "runs.checks",
     "PLATClassifier": "models.neural",
     "MLPClassifier": "models.neural",

@@ -14,6 +14,7 @@ SECTIONS = {
     "2 · Train": {"train": "Train", "results": "Results"},
     "3 · Understand": {"explain": "Explain", "enrichment": "Enrichment", "hybrid": "Inside BAH"},
     "4 · Use and share": {"predict": "Predict", "runs": "Runs"},
+    "Research": {"studies": "Studies"},
 }
 
 

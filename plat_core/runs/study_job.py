@@ -1,0 +1,82 @@
+"""A study as a background job, in a folder under ``PLAT_HOME``."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plat_core import __version__
+from plat_core.errors import InputError
+from plat_core.paths import home_folder
+from plat_core.runs.folders import delete_folder
+from plat_core.runs.jobs import Job, list_jobs, new_job
+from plat_core.studies.folder import RECORD, Record, check_folder, read_record
+from plat_core.studies.protocols import Study
+
+if TYPE_CHECKING:
+    from plat_core.runs.job_process import JobContext
+
+
+def start_study(study: Study) -> Path:
+    """Start or resume a study unless it is running or finished, and give its folder.
+
+    The folder is named by the study's tasks, so the same tasks are never done twice.
+    """
+    study.check_scenarios()
+    digest = hashlib.sha256(json.dumps([__version__, study.work]).encode()).hexdigest()[:12]
+    folder = home_folder("studies") / f"{study.work['name']}-{digest}"
+    record = check_folder(folder, study)
+    if record is None:
+        folder.mkdir(exist_ok=True)
+        Record(study=study).write(folder)
+    if not (record and record.finished):
+        resume_study(folder)
+    return folder
+
+
+def resume_study(folder: Path) -> Job:
+    title = read_record(folder).study.protocol.title
+    job = study_job(folder) or new_job(
+        f"{__name__}:work", title=title, subject=_subject(folder), name=folder.name
+    )
+    return job.start()
+
+
+def study_job(folder: Path) -> Job | None:
+    """The job that works on a study, or that failed or was cancelled in it."""
+    return next((job for job in list_jobs(_subject(folder)) if job.status().state != "done"), None)
+
+
+def saved_studies() -> dict[Path, Record]:
+    """The studies that can be opened, the last one started or finished first."""
+    found = []
+    for path in home_folder("studies").glob(f"[!.]*/{RECORD}"):
+        # Another tab may delete one meanwhile.
+        with suppress(OSError, InputError):
+            found.append((path.stat().st_mtime_ns, path.parent, read_record(path.parent)))
+    return {folder: record for _, folder, record in sorted(found, reverse=True)}
+
+
+def delete_study(folder: Path) -> None:
+    for job in list_jobs(_subject(folder)):
+        job.delete()
+    delete_folder(folder)
+
+
+def work(context: "JobContext", *, name: str) -> str:
+    import torch
+
+    from plat_core.studies.run import run_study
+
+    folder = home_folder("studies") / name
+    # The job was given a share of the cores, as its number of threads.
+    workers = torch.get_num_threads()
+    run_study(
+        read_record(folder).study, folder, workers=workers, device=context.device, progress=context.progress
+    )
+    return name
+
+
+def _subject(folder: Path) -> str:
+    return f"study-{folder.name}"

@@ -30,8 +30,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"any of {', '.join(MODELS)}; ridge is always added",
     )  # fmt: skip
     protocol.add_argument("--recipe", choices=RECIPES, help=f"default {Study.recipe}")
-    protocol.add_argument("--epochs", type=int, metavar="N", help="by default the recipe's")
-    protocol.add_argument("--batch-size", type=int, metavar="N", help="by default the recipe's")
+    protocol.add_argument(
+        "--epochs", type=int, metavar="N", help="50 where single networks are compared, else the recipe's"
+    )
+    protocol.add_argument("--batch-size", type=int, metavar="N", help="likewise 32, or the recipe's")
 
     where = parser.add_argument_group("where to run")
     where.add_argument(

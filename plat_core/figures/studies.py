@@ -48,7 +48,8 @@ def scores_figure(results: StudyResults, measure: str) -> go.Figure:
         _add_published(figure, positions(summary), theirs)
         if not results.axes:
             _add_level(figure, theirs.max(), "Published best", theme.VERMILION)
-    return figure
+    # Plotly leaves no room by itself for a second row of labels.
+    return figure.update_layout(xaxis_range=[-0.5, len(summary) - 0.5], margin_b=70 if varied else 10)
 
 
 def sizes_figure(search: pd.DataFrame, summary: pd.DataFrame) -> go.Figure:

@@ -1,12 +1,13 @@
 """What each study does, and the settings that decide its results."""
 
 import itertools
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
 from plat_core.errors import InputError
 from plat_core.models.registry import MODELS, ModelOptions, check_model, model_title
+from plat_core.networks.recipes import RECIPES
 from plat_core.networks.sizes import PLATSizes, check_whole_number
 from plat_core.studies.published import BEST_SIZES
 
@@ -30,7 +31,7 @@ class Protocol:
     title: str
     question: str
     full: dict[str, Any]
-    quick: dict[str, Any] = field(default_factory=dict)
+    quick: dict[str, Any]
     fixed: tuple[str, ...] = ()
     """The settings that have no meaning in this study."""
 
@@ -60,7 +61,7 @@ PROTOCOLS = {
         "Small networks",
         "How small can PLAT be before it loses accuracy?",
         {"seeds": 5, "epochs": 50},
-        {"seeds": 3, "epochs": None},
+        {"seeds": 3},
     ),
     "breast": Protocol(
         "Breast cancer",
@@ -72,8 +73,8 @@ PROTOCOLS = {
     "sweep": Protocol(
         "Free sweep",
         "How do accuracy and gene recovery change with the settings, and how many samples are needed?",
-        {"n": (50, 100, 200, 400, 800), "r": (0.02, 0.1), "models": ("plat",), "seeds": 5},
-        {"n": (50, 100, 200, 400), "seeds": 2},
+        {"n": (50, 100, 200, 400, 800), "r": (0.1, 0.2), "models": ("plat",), "seeds": 5},
+        {"seeds": 2},
     ),
 }
 
@@ -166,16 +167,18 @@ class Study:
 
     def command(self) -> list[str]:
         """The ``plat study`` command that runs this study, less its ``--out``."""
-        default = vars(choose_study(self.name))
-        # No option undoes the full protocol's epochs, but the quick preset may.
-        quick = self.epochs is None and default["epochs"] is not None
-        default = vars(choose_study(self.name, quick=quick))
-        words = ["plat", "study", self.name, *["--quick"] * quick]
-        for name, value in vars(self).items():
-            if value != default[name]:
-                flag = "--model" if name == "models" else f"--{name.replace('_', '-')}"
-                words += [flag, *map(str, value if isinstance(value, tuple) else [value])]
-        return words
+        commands = []
+        for quick in (False, True):
+            default = vars(choose_study(self.name, quick=quick, recipe=self.recipe)) | {
+                "recipe": Study.recipe
+            }
+            words = ["plat", "study", self.name, *["--quick"] * quick]
+            for name, value in vars(self).items():
+                if value != default[name]:
+                    flag = "--model" if name == "models" else f"--{name.replace('_', '-')}"
+                    words += [flag, *map(str, value if isinstance(value, tuple) else [value])]
+            commands.append(words)
+        return min(commands, key=len)
 
 
 def choose_study(name: str, *, quick: bool = False, **changes: Any) -> Study:
@@ -197,7 +200,14 @@ def choose_study(name: str, *, quick: bool = False, **changes: Any) -> Study:
             # One order, so that the same choice is the same study.
             value = tuple(sorted(set(values), key=_place if key == "models" else None))
         settings[key] = value
-    return Study(name=name, **settings)
+    study = Study(name=name, **settings)
+    if study.recipe != "single" or study.searches:
+        return study
+    # The recipe's own few epochs suit PLAT and leave its rivals half trained, which would be no fair contest.
+    plain = RECIPES["classic"]
+    return replace(
+        study, epochs=study.epochs or plain.epochs, batch_size=study.batch_size or plain.batch_size
+    )
 
 
 def _place(model: str) -> int:

@@ -36,6 +36,10 @@ def report(results: StudyResults) -> Report:
     name, tables, findings = results.study.name, {}, []
     if results.scores.empty:
         return Report(["No scenario could be simulated."], {})
+    if name not in ("ablation", "breast", "sweep"):
+        means = results.scores.groupby("model", sort=False)["fresh_roc_auc"].mean()
+        listed = "; ".join(f"{contender_title(model)}: {area:.3f}" for model, area in means.items())
+        findings.append(f"Mean ROC-AUC on fresh samples, over all cohorts. {listed}.")
     if results.study.searches:
         tables["Best sizes by cross-validation"] = _best_sizes(results)
     if name == "ablation":

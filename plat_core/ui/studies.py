@@ -10,7 +10,7 @@ import streamlit as st
 from plat_core.figures import studies as figures
 from plat_core.studies.folder import RECORD, TASKS, Record
 from plat_core.studies.protocols import AXES, SWEEP_CALIBRATION
-from plat_core.studies.report import AXIS_TITLES, Report, axis_text, place_text, report, samples_table
+from plat_core.studies.report import AXIS_TITLES, axis_text, place_text, report, samples_table
 from plat_core.studies.results import MEASURES, StudyResults
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets, chart, table
@@ -47,9 +47,14 @@ def show_charts(results: StudyResults) -> None:
         return
     measure = _pick_measure(results, first="fresh_accuracy" if name == "sparsity" else "roc_auc")
     if name == "sparsity":
+        scores = results.scores[measure]
         for slot, place in _slots(results, [axis for axis in AXES if axis != "p"], results.summary):
+            figure = figures.curves_figure(_at(results.summary, place), "p", measure)
             with slot:
-                chart(figures.curves_figure(_at(results.summary, place), "p", measure), key=f"curves-{place}")
+                chart(
+                    figure.update_yaxes(range=[scores.min() - 0.01, scores.max() + 0.01]),
+                    key=f"curves-{place}",
+                )
     elif name == "lightweight":
         for slot, place in _slots(results, list(AXES), results.summary):
             with slot:
@@ -60,7 +65,7 @@ def show_charts(results: StudyResults) -> None:
 
 def show_reading(results: StudyResults) -> None:
     """A finished study's findings, charts and tables."""
-    reading: Report = report(results)
+    reading = report(results)
     bullets(reading.findings)
     show_charts(results)
     for title, cells in reading.tables.items():

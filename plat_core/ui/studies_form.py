@@ -10,9 +10,9 @@ from plat_core.studies.protocols import PROTOCOLS, Study, choose_study
 from plat_core.studies.report import AXIS_TITLES, axis_text
 
 _LADDERS: dict[str, tuple[list[float], tuple[float, float]]] = {
-    "n": ([25, 50, 100, 200, 400, 800, 1600, 3200], (50, 400)),
+    "n": ([25, 50, 100, 200, 400, 800, 1600, 3200], (50, 800)),
     "p": ([100, 200, 500, 1000, 2000, 5000, 10000, 20000], (1000, 1000)),
-    "r": ([0.01, 0.02, 0.05, 0.1, 0.2, 0.5], (0.05, 0.1)),
+    "r": ([0.01, 0.02, 0.05, 0.1, 0.2, 0.5], (0.1, 0.2)),
     "target_error": ([0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4], (0.25, 0.25)),
 }
 

@@ -119,7 +119,7 @@ def test_the_light_networks_are_near_the_published_sizes(tmp_path):
 
 
 def test_breast_sets_default_plat_beside_the_published_best_ridge_and_esr1(tmp_path):
-    results = run_study("breast", tmp_path, seeds=1, models="plat", device="cpu")
+    results = run_study("breast", tmp_path, seeds=1, epochs=5, models="plat", device="cpu")
     scores = results.summary.set_index("model")
     assert list(scores.index) == ["plat", "ridge", "plat_default", "esr1"]
     assert scores.loc["esr1", "parameters"] == 2
@@ -188,7 +188,7 @@ def test_bad_settings_are_named_and_leave_no_folder(tmp_path, name, settings, me
 def test_a_folder_with_other_work_is_refused_and_left_alone(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "study")
     record = (folder / "study.json").read_bytes()
-    with pytest.raises(InputError, match="other settings, from: plat study compare --seeds 2 --p 1000"):
+    with pytest.raises(InputError, match="other settings, from: plat study compare --quick --seeds 2"):
         run_study("compare", folder, seeds=3, p=1000)
     with FileLock(folder / ".lock"), pytest.raises(InputError, match="already running"):
         run_study("compare", folder, seeds=2, p=1000)
@@ -222,7 +222,7 @@ def test_a_newer_or_damaged_record_is_refused(tmp_path, change, message):
 @pytest.mark.parametrize("name", PROTOCOLS)
 @pytest.mark.parametrize("quick", [False, True])
 def test_a_studys_command_chooses_that_study(name, quick):
-    study = choose_study(name, quick=quick, recipe="classic", batch_size=8)
+    study = choose_study(name, quick=quick, recipe="ensemble" if quick else None, batch_size=8)
     given = vars(build_parser().parse_args([*study.command()[1:], "--out=x"]))
     assert choose_study(**{key: given[key] for key in ("quick", *vars(study))}) == study
 

@@ -89,4 +89,4 @@ def test_dask_gives_the_same_tables_when_a_worker_is_killed_midway(alone, tmp_pa
 
 def test_a_scheduler_and_local_workers_exclude_each_other(tmp_path):
     with pytest.raises(InputError, match="not both"):
-        run_study("search", tmp_path, workers=2, scheduler="tcp://127.0.0.1:1")
+        run_study("search", tmp_path, workers=2, scheduler=object())

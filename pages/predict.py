@@ -9,6 +9,7 @@ from plat_core.runs.predict import Prediction, Validation, predict, validation_c
 from plat_core.runs.store import Run, probability_columns
 from plat_core.ui.memory import remembered
 from plat_core.ui.reading import file_form
+from plat_core.ui.shap_values import show_new_sample
 from plat_core.ui.state import pick_model, run_page
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets, chart, table
@@ -61,7 +62,7 @@ def show_validation(validation: Validation) -> None:
         st.dataframe(validation.confusion.add_prefix("Called ").rename_axis("True class"), width="content")
 
 
-def score(run: Run, measurements: Measurements) -> Prediction:
+def score(run: Run, measurements: Measurements) -> tuple[Prediction, str]:
     with st.container(horizontal=True):
         model = pick_model(run)
         label = None
@@ -77,11 +78,12 @@ def score(run: Run, measurements: Measurements) -> Prediction:
         with st.expander("How the files were read"):
             bullets(measurements.notices)
     with st.spinner("Scoring the samples"):
-        return remembered(
+        prediction = remembered(
             "prediction",
             (run.id, measurements, model, label),
             lambda: in_worker(predict, run.folder, measurements, model=model, label=label),
         )
+    return prediction, model
 
 
 run = run_page("Predict")
@@ -90,4 +92,6 @@ st.write(
     "sample sheet with the true classes to validate the model."
 )
 if measurements := file_form("predict"):
-    show_prediction(run, score(run, measurements))
+    prediction, model = score(run, measurements)
+    show_prediction(run, prediction)
+    show_new_sample(run, measurements, prediction, model)

@@ -4,7 +4,11 @@ import argparse
 
 from plat_core.commands._terminal import show_notices, show_progress
 
-_COUNTS = {"shuffles": "shuffles of the labels", "repeats": "seeds, resamples or planted signals"}
+_COUNTS = {
+    "shuffles": "shuffles of the labels",
+    "repeats": "seeds, resamples or planted signals",
+    "samples": "samples to explain with SHAP",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

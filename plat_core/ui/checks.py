@@ -18,7 +18,7 @@ from plat_core.ui.text import plain
 
 
 def check_or_button(run: Run, name: str, *, model: str | None = None) -> Results | None:
-    """A check's saved results. Without them, draw the button that starts it, its progress, or why it cannot run."""
+    """A check's saved results. Without them, draw its button, its progress, or why it cannot run."""
     results = saved_check(run, name, model)
     if reason := obstacle(run, name, model):
         if results is None:
@@ -33,7 +33,7 @@ def offer_again(run: Run, name: str, *, model: str | None = None) -> None:
     """Under a check's results, offer to run it with other numbers of repeats."""
     if not obstacle(run, name, model):
         busy = any(job.status().state != "done" for job in list_jobs(job_subject(run, name, model)))
-        with st.expander("Run it with more repeats", expanded=busy):
+        with st.expander("Run it again, with other numbers", expanded=busy):
             offer_check(run, name, model=model, label="Run it again")
 
 

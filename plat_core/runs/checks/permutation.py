@@ -1,4 +1,4 @@
-"""The label-permutation test: a table ``shuffles`` of ``roc_auc``, and the record's ``observed`` and ``p_value``."""
+"""The label-permutation test: what the whole cross-validation scores under shuffled labels."""
 
 import pandas as pd
 

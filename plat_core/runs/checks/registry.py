@@ -34,7 +34,7 @@ class Check:
     counts : dict
         The numbers of repeats that can be chosen, with their defaults.
     only : str, optional
-        The one model that it applies to.
+        The one model that it is about, whichever is asked for.
     """
 
     title: str
@@ -55,6 +55,47 @@ CHECKS = {
         "Repeats the whole cross-validation on shuffled labels, to see what chance alone scores.",
         counts={"shuffles": 20},
     ),
+    "stability": Check(
+        "Stability",
+        "stability",
+        "Trains again with other seeds and on halves of the patients, to see which genes come back.",
+        counts={"repeats": 5},
+    ),
+    "controls": Check(
+        "Removal controls",
+        "controls",
+        "Takes genes and parts out of the model, and sets its gene list against random lists.",
+    ),
+    "explainers": Check(
+        "Explainers against a known truth",
+        "explainers",
+        "Scores each way of ranking genes against genes that are known to be true.",
+        counts={"repeats": 3},
+    ),
+    "shap": Check(
+        "SHAP values",
+        "shap_values",
+        "Works out how far each gene moves each patient's score.",
+        counts={"samples": 200},
+    ),
+    "comparison": Check(
+        "PLAT against the MLP's SHAP",
+        "comparison",
+        "Compares PLAT's genes with the 300 to which SHAP gives most in an MLP, as the publication did.",
+        counts={"samples": 200},
+        only="plat",
+    ),
+    "panel": Check(
+        "Gene panel",
+        "panel",
+        "Cross-validates panels of 1 to 200 genes, each chosen inside the folds.",
+    ),
+    "patients": Check(
+        "Learning curve",
+        "patients",
+        "Trains on fewer and fewer patients, to see whether more would help.",
+        counts={"repeats": 2},
+    ),
 }
 
 
@@ -67,8 +108,8 @@ def find_check(name: str) -> Check:
 def obstacle(run: Run, name: str, model: str | None = None) -> str | None:
     """Why a check cannot be run, if it cannot."""
     check = find_check(name)
-    if check.only and (check.only not in run.models or model not in (None, check.only)):
-        return f"{check.title}: this applies to {model_title(check.only)} alone."
+    if check.only and check.only not in run.models:
+        return f"{check.title}: this needs {model_title(check.only)}, which is not among the run's models."
     if not run.has_patients:
         return f"{check.title}: this needs the patients' values, and the run was exported without them."
     return None

@@ -1,0 +1,36 @@
+"""Whether more patients would help."""
+
+from plat_core.runs.checks.trial import Findings, Trial
+from plat_core.runs.folders import Results
+from plat_core.runs.store import Run
+
+_FLAT = 0.01
+
+
+def measure(trial: Trial, *, repeats: int) -> Findings:
+    from plat_core.evaluation.panel import learning_curve
+
+    whole = trial.run.probabilities(trial.model)
+    curve = learning_curve(
+        trial.model, trial.options, trial.run.splits, whole=whole, repeats=repeats, progress=trial.progress
+    )
+    return {}, {"curve": curve}
+
+
+def readings(run: Run, results: Results) -> list[str]:
+    curve = results.table("curve")
+    if len(curve) < 2:
+        return ["There are too few patients to leave any out."]
+    everyone, half = curve.iloc[-1], curve.loc[(curve["share"].iloc[:-1] - 0.5).abs().idxmin()]
+    if run.verdict(results.record["model"]).outcome == "none":
+        meaning = "Neither shows a signal, so the curve cannot say how many patients would."
+    elif half["change_high"] < 0:
+        meaning = "It is still rising, so more patients would likely help."
+    elif half["change"] > -_FLAT:
+        meaning = "It has levelled off, so more patients of this kind would likely add little."
+    else:
+        meaning = "It may still be rising, but the difference is within the noise."
+    return [
+        f"The AUC is {half['roc_auc']:.3f} from {half['patients']:.0f} training patients and "
+        f"{everyone['roc_auc']:.3f} from {everyone['patients']:.0f}. {meaning}"
+    ]

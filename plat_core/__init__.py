@@ -23,6 +23,8 @@ _MODULES = {
     "Settings": "runs.settings",
     "ModelOptions": "models.registry",
     "open_run": "runs.store",
+    "write_report": "runs.report",
+    "compare_runs": "runs.compare",
     "run_study": "studies.run",
     "open_study": "studies.results",
     "run_check": "runs.checks",

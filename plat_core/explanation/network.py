@@ -34,6 +34,8 @@ class MemberView:
         Standardised.
     genes : ndarray
         The positions in the cohort of the genes that the network sees.
+    means, scales : ndarray of shape (genes,)
+        A log value was standardised as ``(value - mean) * scale``.
     """
 
     network: Networks
@@ -41,6 +43,8 @@ class MemberView:
     rows: np.ndarray
     values: torch.Tensor
     genes: np.ndarray
+    means: np.ndarray
+    scales: np.ndarray
     description: str
 
     def nodes(self) -> np.ndarray:
@@ -80,6 +84,8 @@ def view_member(model: PLATClassifier, fold: Fold) -> MemberView:
         rows=rows,
         values=torch.from_numpy(model.standardise(values)),
         genes=fold.preprocessor.kept_,
+        means=model.means_,
+        scales=model.scales_,
         description=description,
     )
 

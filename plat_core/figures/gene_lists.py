@@ -35,6 +35,7 @@ def gene_bars_figure(
             x=own["score"].tolist(),
             y=rows.tolist(),
             orientation="h",
+            width=0.8,
             name=title,
             customdata=[[gene] for gene in own.index],
             hovertext=[names[row] for row in rows],

@@ -7,9 +7,11 @@ from plat_core.data.cohort import Cohort
 from plat_core.evaluation.splits import Fold
 from plat_core.explanation.hybrid import HybridNotes
 from plat_core.explanation.network import MemberView, describe_member, view_member
+from plat_core.explanation.what_if import trace_member
 from plat_core.models.bah import BAHClassifier
 from plat_core.models.base import GeneClassifier
 from plat_core.models.neural import PLATClassifier
+from plat_core.runs.folders import PATIENTS
 
 
 class Views:
@@ -46,7 +48,9 @@ class PLATViews(Views):
         tables["member"] = pd.DataFrame(
             [vars(view.sizes) | {"description": view.description, "samples": len(view.rows)}]
         )
-        return {f"network/{name}": table for name, table in tables.items()}
+        tables |= trace_member(view, self.cohort.labels, self.cohort.expression.columns)
+        by_sample = {f"{PATIENTS}/what_if": tables.pop("what_if")}
+        return by_sample | {f"network/{name}": table for name, table in tables.items()}
 
 
 class BAHViews(Views):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def chart(figure: go.Figure, *, key: str | None = None) -> None:
-    st.plotly_chart(figure, key=key, config=CHART_CONFIG)
+def chart(
+    figure: go.Figure, *, key: str | None = None, height: Literal["content", "stretch"] = "content"
+) -> None:
+    st.plotly_chart(figure, key=key, height=height, config=CHART_CONFIG)
 
 
 def clickable_chart(figure: go.Figure, *, key: str, sets: str) -> None:

@@ -1,0 +1,106 @@
+"""The report's tables: a short form to read, and a longer one to download."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from plat_core.data.gene_sets import LIBRARIES
+from plat_core.enrichment import term_title, with_joined_names
+from plat_core.errors import name_some
+from plat_core.evaluation.metrics import METRICS
+from plat_core.models.registry import model_title
+from plat_core.runs.gene_lists import RANKING_SIZE, gene_table, ranking
+from plat_core.runs.store import PREDICTIONS, Run
+from plat_core.runs.story.explanation import pathway_table
+
+_GENES_SHOWN = 10
+_TERMS_SHOWN = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """``shown`` holds text, and ``whole`` downloads under the file name ``name``."""
+
+    name: str
+    caption: str
+    shown: pd.DataFrame
+    whole: pd.DataFrame
+
+
+def metrics_table(run: Run) -> Table:
+    shown = run.metrics.set_index("model")[list(METRICS)].rename(index=model_title, columns=METRICS)
+    about = (
+        f"The positive class is {run.classes[1]}."
+        if len(run.classes) == 2
+        else "Scores are averaged over the classes."
+    )
+    shown = shown.T.map("{:.3f}".format).rename_axis("Measure").reset_index()
+    return Table("metrics", f"Scores on samples that the models had not seen. {about}", shown, run.metrics)
+
+
+def genes_table(run: Run) -> Table:
+    parts = []
+    for name in run.explained_classes:
+        top = ranking(run, of_class=name).top(RANKING_SIZE)
+        part = gene_table(run, None, name).loc[
+            top.index, ["class", "attribution", "difference", "p_value", "fdr"]
+        ]
+        parts.append(part.assign(label=top["label"]).reset_index(names="gene"))
+    whole = pd.concat(parts, ignore_index=True)
+    columns = {
+        "class": ("Class", "{}"),
+        "label": ("Gene", "{}"),
+        "attribution": ("Attribution", "{:.3g}"),
+        "difference": ("Difference", "{:+.2f}"),
+        "fdr": ("FDR of the difference", "{:.2g}"),
+    }
+    return Table(
+        "genes",
+        "The leading genes. The difference is the mean log expression in the class less that of the rest. "
+        f"The download holds up to {RANKING_SIZE} for each class.",
+        _as_text(whole.groupby("class").head(_GENES_SHOWN), columns),
+        whole,
+    )
+
+
+def pathways_table(run: Run) -> Table:
+    whole = pd.concat([pathway_table(run, name) for name in run.explained_classes], ignore_index=True)
+    shown = whole.groupby(["class", "library"]).head(_TERMS_SHOWN)
+    shown = shown.assign(
+        term=shown["term"].map(term_title),
+        library=shown["library"].map(lambda name: LIBRARIES[name].title),
+        genes=shown["genes"].map(lambda genes: name_some(genes, most=3)),
+    )
+    columns = {
+        "class": ("Class", "{}"),
+        "term": ("Pathway", "{}"),
+        "library": ("Library", "{}"),
+        "fold_enrichment": ("Times chance", "{:.1f}"),
+        "fdr": ("FDR", "{:.2g}"),
+        "genes": ("Top genes in it", "{}"),
+    }
+    caption = "The leading pathways of each library. Those with an FDR of 0.05 or more may well be flukes."
+    return Table("pathways", caption, _as_text(shown, columns), with_joined_names(whole))
+
+
+def samples_table(run: Run) -> Table:
+    """The one table that names samples. Those that were called wrongly are shown."""
+    table = run.table(PREDICTIONS)
+    table = table[table["model"] == run.models[0]].reset_index(names="sample")
+    whole = table.assign(
+        fold=table["fold"] + 1,
+        **{name: table[name].map(run.classes.__getitem__) for name in ("target", "call")},
+    ).rename(columns={"target": "class", "call": "prediction"})
+    columns = {"sample": ("Sample", "{}"), "class": ("Class", "{}"), "prediction": ("Called", "{}")}
+    return Table(
+        "samples",
+        "The samples that were called wrongly. The download holds all, with their folds and probabilities.",
+        _as_text(whole[whole["class"] != whole["prediction"]], columns),
+        whole,
+    )
+
+
+def _as_text(table: pd.DataFrame, columns: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
+    """Each of ``columns``, under its title and in its format."""
+    return pd.DataFrame({title: table[name].map(form.format) for name, (title, form) in columns.items()})

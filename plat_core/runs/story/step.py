@@ -1,0 +1,58 @@
+"""One step of the story, and what the steps have in common."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from plat_core.runs.store import Run
+
+RESEARCH_ONLY = "for research, not for diagnosis"
+_LONGEST_NAME = 48
+_MEANINGS = {
+    "Gene expression": "How active a gene is in a sample.",
+    "Class": "One of the groups that the samples fall into.",
+    "Called": "The class that the model named. Right calls lie on the diagonal.",
+    "AUC": "How often a sample of a class scores above one outside it. 0.5 is a coin toss; 1 is perfect.",
+    "95% interval": "The range in which the true value probably lies.",
+    "Branch": "One learnt summary of all the genes.",
+    "Attention": "How much the branches draw on each other. A wider purple link is more.",
+    "Box": "The middle half of a class's samples, each scored by a model that had not seen it.",
+    "Attribution": "How much the model relies on a gene to separate the classes.",
+    "p-value": "How often chance alone makes a difference this large. In pure noise, no bar stands out.",
+    "FDR": "False discovery rate: the share of flukes to expect among the findings.",
+    "Pathway": "A set of genes that are known to work together.",
+    "Ridge": "A simple model that adds up the genes, each with a weight.",
+    "Sheet columns": "What else the sample sheet records, used without any genes.",
+    "Batch": "Samples that were processed together.",
+    "Ceiling": "The best AUC that any model could reach on new samples.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One screen, in plain text. ``terms`` are the words in it that a biologist may not know."""
+
+    title: str
+    sentences: list[str]
+    figure: go.Figure
+    terms: list[str]
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        return {term: _MEANINGS[term] for term in self.terms}
+
+
+def has_signal(run: Run) -> bool:
+    """Whether the first model is clearly better than chance. If not, no gene is reliable."""
+    return run.verdict().outcome != "none"
+
+
+def own_scores(run: Run) -> pd.DataFrame:
+    scores = run.table("scores")
+    return scores[scores["model"] == run.models[0]]
+
+
+def quoted(name: str) -> str:
+    """A user's name inside a sentence. It may be a number or a phrase, or too long for one screen."""
+    return f"“{name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + '…'}”"

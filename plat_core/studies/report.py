@@ -34,8 +34,6 @@ class Report:
 def report(results: StudyResults) -> Report:
     """Read a finished study."""
     name, tables, findings = results.study.name, {}, []
-    if results.scores.empty:
-        return Report(["No scenario could be simulated."], {})
     if name not in ("ablation", "breast", "sweep"):
         means = results.scores.groupby("model", sort=False)["fresh_roc_auc"].mean()
         listed = "; ".join(f"{contender_title(model)}: {area:.3f}" for model, area in means.items())

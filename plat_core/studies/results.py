@@ -34,7 +34,6 @@ class StudyResults:
     Attributes
     ----------
     study : Study
-    finished : bool
     scores : DataFrame
         A row for each scenario, seed and model.
     search : DataFrame
@@ -45,14 +44,17 @@ class StudyResults:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
-        record = read_record(self.folder)
-        self.study, self.finished = record.study, record.finished
+        self.study = read_record(self.folder).study
         self.axes = list(AXES) if self.study.scenarios else []
         paths = sorted((self.folder / TASKS).glob("[!.]*.json"))
         outcomes = [outcome for path in paths if (outcome := load_outcome(path, arrays=False))]
         self.notices = [notice for outcome in outcomes for notice in outcome.notices]
         self.scores = self._gather([row for outcome in outcomes for row in outcome.scores], [])
         self.search = self._gather([row for outcome in outcomes for row in outcome.search], SIZES)
+
+    @property
+    def finished(self) -> bool:
+        return read_record(self.folder).finished
 
     @property
     def measures(self) -> list[str]:

@@ -62,10 +62,13 @@ def run_study(
             record = replace(record, study=study, gpu=gpu if record.gpu is None else record.gpu)
             record.write(folder)
             _run_tasks(record, folder / TASKS, pool, progress)
-            StudyResults(folder).write_tables()
+            results = StudyResults(folder)
+            if results.scores.empty:
+                raise InputError(f"No cohort could be simulated. {results.notices[0]}")
+            results.write_tables()
             replace(record, finished=True).write(folder)
     progress(1.0, "Done")
-    return StudyResults(folder)
+    return results
 
 
 @contextmanager
@@ -117,7 +120,9 @@ class Clock:
         return min(self.found + self.made, 1.0)
 
     def time_left(self) -> str:
-        if not self.made:
+        taken = time.monotonic() - self._start
+        # The first tasks also warm the workers up, and would give a wild guess.
+        if not self.made or (self.made < 0.05 and taken < 10):
             return ""
-        seconds = (time.monotonic() - self._start) * (1 - self.share) / self.made
+        seconds = taken * (1 - self.share) / self.made
         return f"; about {seconds / 60:.0f} min left" if seconds > 120 else f"; about {seconds:.0f} s left"

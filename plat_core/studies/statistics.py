@@ -6,13 +6,22 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+_MOST_TO_ENUMERATE = 13
+
 
 def paired_test(first: pd.Series, second: pd.Series) -> dict[str, float]:
     """The mean of ``first - second`` over the seeds that both have, and Wilcoxon's two-sided p-value."""
     # Scores on a small test part tie often, and rounding error would break those ties.
     differences = (first - second).dropna().round(10).to_numpy(dtype=float)
     moved = differences[differences != 0]
-    p_value = stats.wilcoxon(moved).pvalue if len(moved) > 1 else 1.0
+    if len(moved) > _MOST_TO_ENUMERATE:
+        p_value = stats.wilcoxon(moved).pvalue
+    elif len(moved) > 1:
+        # What ``wilcoxon`` does here if there are ties, but vectorised: it would hold up a study's end.
+        ranks = np.sign(moved) * stats.rankdata(np.abs(moved))
+        p_value = stats.permutation_test([ranks], np.sum, permutation_type="samples", vectorized=True).pvalue
+    else:
+        p_value = 1.0
     return {"difference": differences.mean() if len(differences) else np.nan, "p_value": float(p_value)}
 
 

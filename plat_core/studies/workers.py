@@ -1,10 +1,14 @@
 """Where tasks run: a local pool of processes with one more for each GPU, or a Dask cluster."""
 
+import gc
 import itertools
+import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import ExitStack
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self
 
 import psutil
@@ -25,9 +29,20 @@ _MOST_WORKERS = 256
 _MOST_SUBMITTED = 256
 
 
+@cache
+def _import_tasks() -> ModuleType:
+    # Searching torch's many new objects for garbage takes a fifth of the import, and finds none.
+    gc.disable()
+    try:
+        return import_module("plat_core.studies.tasks")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _call(function: str, **arguments: Any) -> Any:
     """Runs on a worker. Functions go by name, so that neither the client nor a scheduler imports torch."""
-    tasks = import_module("plat_core.studies.tasks")
+    tasks = _import_tasks()
     tasks.use_one_thread()
     return getattr(tasks, function)(**arguments)
 
@@ -47,6 +62,9 @@ class Workers(ExitStack):
         if self._scheduler is not None:
             self._pool, count = self._connect(), 1
         else:
+            # loky replaces a worker whose memory has grown, which loses no task, and warns of it.
+            self.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             roomy = max(1, psutil.virtual_memory().available // _BYTES_PER_WORKER)
             count = self._count or min(cpu_count(), roomy)
             self._pool = self._start(count)

@@ -76,9 +76,9 @@ def show_reading(results: StudyResults) -> None:
             bullets(results.notices)
     with st.expander("All tables, and the command that repeats this study"):
         st.code(shlex.join([*results.study.command(), "--out", results.study.name]), "bash", wrap_lines=True)
-        if tables := results.tables():
-            name = st.selectbox("Table", list(tables), width=220)
-            table(tables[name], name=name)
+        tables = results.tables()
+        name = st.selectbox("Table", list(tables), width=220)
+        table(tables[name], name=name)
 
 
 def _search_charts(results: StudyResults) -> None:

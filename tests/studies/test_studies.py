@@ -102,6 +102,8 @@ def test_a_scenario_that_cannot_be_calibrated_is_left_out_with_a_notice(tmp_path
     results = run_study("sparsity", tmp_path, r=[0.05, 0.1], **SMALL)
     assert results.notices == ["Seed 0 was left out. It cannot be reached."]
     assert set(results.scores["r"]) == {0.1}
+    with pytest.raises(InputError, match="No cohort could be simulated"):
+        run_study("sparsity", tmp_path / "none", r=0.05, **SMALL)
     assert list(report(results).tables["Accuracy on fresh samples"])[1:] == [
         "MLP",
         "PLAT",
@@ -236,6 +238,13 @@ def test_the_paired_test_counts_sign_flips(sizes, signs):
     # A tied seed and a seed that one side lacks change nothing.
     test = paired_test(pd.Series([*(0.7 + gaps), 0.1 + 0.2, 0.9]), pd.Series([*[0.7] * len(gaps), 0.3]))
     assert test["p_value"] == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("seeds", [7, 20])
+def test_the_paired_test_is_scipys_also_with_ties(seeds):
+    gaps = np.random.default_rng(0).choice([-2, -1, 1, 2, 3], seeds)
+    test = paired_test(pd.Series(0.5 + gaps / 20), pd.Series(np.full(seeds, 0.5)))
+    assert test == pytest.approx({"difference": gaps.mean() / 20, "p_value": stats.wilcoxon(gaps).pvalue})
 
 
 @pytest.mark.parametrize(

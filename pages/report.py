@@ -32,7 +32,7 @@ with contents, st.container(border=True):
 - Tables of scores, genes and pathways, as CSV and Excel too
 - Every chart as SVG and PNG
 - The audit of the data, and any further checks that you have run
-- A methods paragraph with versions and credits, and the DOME checklist that journals ask for
+- A methods paragraph with versions and credits, and the DOME checklist for machine learning in biology
 - The command that repeats the run"""
     )
     link("story", "Go through the story first")

@@ -42,7 +42,8 @@ def trace_member(view: MemberView, labels: pd.Series, genes: pd.Index) -> dict[s
     rows = spread(np.argsort(own.to_numpy(), kind="stable"), most)
     repeated, changes = np.repeat(rows, LEVELS + 1), []
     for place, gene in enumerate(drawn):
-        grid = torch.linspace(scores[:, place].min(), scores[:, place].max(), LEVELS)
+        # A gene may be silent in all of a few samples, and still needs a range.
+        grid = torch.linspace(scores[:, place].min().clip(max=0), scores[:, place].max().clip(min=1), LEVELS)
         levels = torch.cat([scores[rows, place, None], grid.expand(len(rows), -1)], dim=1).ravel()
         changed = scores[repeated]
         # The first layer is linear, so a change in one gene adds a multiple of that gene's weights.

@@ -54,7 +54,7 @@ def picture_figure(
     genes, branches, outputs = _heights(len(links)), _heights(count), _heights(len(classes))
     attention, pushes = (signal(state, kind).reshape(-1, count) for kind in ("attention", "push"))
     figure = new_figure(
-        height=460, showlegend=False, dragmode=False, margin={"t": 30, "b": 0, "l": 125, "r": 125}
+        height=440, showlegend=False, dragmode=False, margin={"t": 30, "b": 0, "l": 125, "r": 125}
     )
 
     strengths = 3 * (links.to_numpy() / max(links.to_numpy().max(), 1e-12)) ** 2

@@ -30,7 +30,7 @@ _MODEL_COLOURS = {
     "random_forest": "#882255",
 }
 
-CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False, "toImageButtonOptions": {"format": "svg"}}
+CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False}
 
 _AXIS = {"gridcolor": GRID, "zerolinecolor": GRID, "linecolor": GRID, "automargin": True}
 _TEMPLATE = go.layout.Template(

@@ -1,15 +1,16 @@
-// Plotly's one download button gives SVG, and its settings cannot describe a second: they arrive as JSON.
+// Give each chart an SVG and a PNG button. Plotly's own gives one format, and Streamlit hides it along with
+// its unguarded table download. A chart's settings arrive as JSON, so they cannot describe a button.
 document.onmouseover = (event) => {
   const chart = event.target.closest(".js-plotly-plot");
-  const camera = chart?.querySelector('.modebar-btn[data-title="Download plot"]');
-  if (!camera) return;
-  for (const format of ["svg", "png"]) {
-    const button = camera.cloneNode();
+  const tools = chart?.querySelector(".modebar-group");
+  if (!tools || tools.querySelector(".download")) return;
+  for (const [format, scale] of [["png", 3], ["svg", 1]]) {
+    const button = document.createElement("button");
+    button.className = "modebar-btn download";
     button.textContent = format.toUpperCase();
     button.ariaLabel = button.dataset.title = `Download as ${button.textContent}`;
-    button.style.cssText = "width: auto; font-size: 12px; color: gray";
-    button.onclick = () => Plotly.downloadImage(chart, { format, scale: format === "png" ? 3 : 1, filename: "chart" });
-    camera.before(button);
+    button.style.cssText = "width: auto; font-size: 12px; color: gray; vertical-align: top";
+    button.onclick = () => Plotly.downloadImage(chart, { format, scale, filename: "chart" });
+    tools.prepend(button);
   }
-  camera.remove();
 };

@@ -58,6 +58,7 @@ def _follow_click(run: Run, keys: dict[str, str]) -> None:
     kind, _, row = state.pop(_CLICK, "").partition(":")
     if kind == "gene" and run.has_patients:
         state[keys["view"]], state[keys["gene"]] = _PATIENT, run.table("network/links").index[int(row)]
+        state[BRANCH] = None
     elif kind == "class" and run.classes[int(row)] in run.table("network/classes").index:
         state[keys["view"]], state[keys["class"]] = _CLASS, run.classes[int(row)]
     elif kind == "branch":
@@ -111,14 +112,14 @@ def _what_if(run: Run, states: pd.DataFrame, *, key: str) -> pd.Series:
     )
     states = states[states["gene"] == gene].sort_values("level")
     before, label = states[states["measured"]].iloc[0], run.gene_labels[gene]
-    # Options are told apart by their text, and a gene that barely varies would give one text twice.
-    levels = states["level"].round(2)
+    # Options are told apart by their text, and the measured level may be one of the others.
+    levels = states["level"].map("{:.4g}".format)
     levels = levels[states["measured"] | (~levels.duplicated() & (levels != levels[before.name]))]
     row = st.select_slider(
         f"Level of {plain(label)} (log scale)",
         levels.index,
         value=before.name,
-        format_func=lambda row: f"{levels[row]:.2f}",
+        format_func=levels.get,
         key=f"network-level-{run.id}-{before.name}",
     )
     state = states.loc[row]

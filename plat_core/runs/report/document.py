@@ -19,7 +19,7 @@ from plat_core.models.registry import model_title
 from plat_core.paths import staged
 from plat_core.runs.checks import CHECKS, check_readings
 from plat_core.runs.exchange import opened_run
-from plat_core.runs.report.methods import describe_methods, repeating_command
+from plat_core.runs.report.methods import describe_methods, repeating_command, without_ids
 from plat_core.runs.report.tables import Table, genes_table, metrics_table, pathways_table, samples_table
 from plat_core.runs.store import Run
 from plat_core.runs.story import RESEARCH_ONLY, STEPS, Step
@@ -76,6 +76,7 @@ def render_report(run: Run, *, sample_ids: bool = False) -> bytes:
     scripts = [get_plotlyjs(), _TEMPLATES.get_template("charts.js").render(config=CHART_CONFIG)]
     page = _TEMPLATES.get_template("report.html").render(
         run=run,
+        discreet=lambda text: text if sample_ids else without_ids(run, text),
         research_only=RESEARCH_ONLY,
         verdict=run.verdict(),
         sections=_sections(run),

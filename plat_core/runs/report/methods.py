@@ -56,9 +56,14 @@ def repeating_command(run: Run, *, sample_ids: bool) -> str:
     files = list(takewhile(lambda word: not word.startswith("--"), arguments))
     # One file for each sample is named after it, if only by a code that an archive can look up.
     words = ["EXPRESSION", *arguments[len(files) :]] if len(files) > 1 else list(arguments)
+    words = [word if word.startswith("--") else without_ids(run, word) for word in words]
+    return shlex.join(["plat", "train", *words, *run.settings.arguments()])
+
+
+def without_ids(run: Run, text: str) -> str:
+    """A file's name, or a name made from one, with SAMPLE in place of each of the run's sample ids."""
     ids = run.table(f"{PATIENTS}/samples").index if run.has_patients else []
     # A bare number is a part of too many innocent names.
-    if named := [re.escape(name) for name in ids if not name.isdigit()]:
-        pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(named)})(?![^\W_])")
-        words = [word if word.startswith("--") else pattern.sub("SAMPLE", word) for word in words]
-    return shlex.join(["plat", "train", *words, *run.settings.arguments()])
+    for name in sorted((name for name in ids if name in text and not name.isdigit()), key=len, reverse=True):
+        text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "SAMPLE", text)
+    return text

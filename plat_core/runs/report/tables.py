@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from plat_core.data.gene_sets import LIBRARIES
-from plat_core.enrichment import term_title, with_joined_names
+from plat_core.enrichment import SIGNIFICANT, term_title, with_joined_names
 from plat_core.errors import name_some
 from plat_core.evaluation.metrics import METRICS
 from plat_core.models.registry import model_title
@@ -20,7 +20,7 @@ _TERMS_SHOWN = 4
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """``shown`` holds text, and ``whole`` downloads under the file name ``name``."""
+    """``shown`` holds text, indexed by its rows' class or by nothing. ``whole`` downloads as ``name``."""
 
     name: str
     caption: str
@@ -35,7 +35,7 @@ def metrics_table(run: Run) -> Table:
         if len(run.classes) == 2
         else "Scores are averaged over the classes."
     )
-    shown = shown.T.map("{:.3f}".format).rename_axis("Measure").reset_index()
+    shown = shown.T.map("{:.3f}".format).rename_axis("Measure").reset_index().set_axis([""] * len(METRICS))
     return Table("metrics", f"Scores on samples that the models had not seen. {about}", shown, run.metrics)
 
 
@@ -49,7 +49,6 @@ def genes_table(run: Run) -> Table:
         parts.append(part.assign(label=top["label"]).reset_index(names="gene"))
     whole = pd.concat(parts, ignore_index=True)
     columns = {
-        "class": ("Class", "{}"),
         "label": ("Gene", "{}"),
         "attribution": ("Attribution", "{:.3g}"),
         "difference": ("Difference", "{:+.2f}"),
@@ -73,14 +72,15 @@ def pathways_table(run: Run) -> Table:
         genes=shown["genes"].map(lambda genes: name_some(genes, most=3)),
     )
     columns = {
-        "class": ("Class", "{}"),
         "term": ("Pathway", "{}"),
         "library": ("Library", "{}"),
         "fold_enrichment": ("Times chance", "{:.1f}"),
         "fdr": ("FDR", "{:.2g}"),
         "genes": ("Top genes in it", "{}"),
     }
-    caption = "The leading pathways of each library. Those with an FDR of 0.05 or more may well be flukes."
+    caption = (
+        f"Each library's leading pathways. Those with an FDR of {SIGNIFICANT} or more may well be flukes."
+    )
     return Table("pathways", caption, _as_text(shown, columns), with_joined_names(whole))
 
 
@@ -92,15 +92,16 @@ def samples_table(run: Run) -> Table:
         fold=table["fold"] + 1,
         **{name: table[name].map(run.classes.__getitem__) for name in ("target", "call")},
     ).rename(columns={"target": "class", "call": "prediction"})
-    columns = {"sample": ("Sample", "{}"), "class": ("Class", "{}"), "prediction": ("Called", "{}")}
+    columns = {"sample": ("Sample", "{}"), "prediction": ("Called", "{}")}
     return Table(
         "samples",
         "The samples that were called wrongly. The download holds all, with their folds and probabilities.",
-        _as_text(whole[whole["class"] != whole["prediction"]], columns),
+        _as_text(whole[whole["class"] != whole["prediction"]].sort_values("class", kind="stable"), columns),
         whole,
     )
 
 
 def _as_text(table: pd.DataFrame, columns: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
-    """Each of ``columns``, under its title and in its format."""
+    """Each of ``columns``, under its title and in its format, with each row indexed by its class."""
+    table = table.set_index("class")
     return pd.DataFrame({title: table[name].map(form.format) for name, (title, form) in columns.items()})

@@ -98,8 +98,9 @@ def tell_genes(run: Run, of_class: str) -> Step:
     *first, last = top["label"].head(3)
     leading = f"{', '.join(first)} and {last}" if first else last
     rest = quoted(run.classes[0]) if len(run.classes) == 2 else "the other classes"
-    called = int((table["attribution_fdr"][top.index] <= CALLED_FDR).sum())
-    share = "Each" if called == len(top) else f"Only {called}" if called else "None"
+    fdr = table["attribution_fdr"][top.index[-1]]
+    flukes = "under 1%" if fdr < 0.01 else f"about {fdr:.0%}"
+    doubt = ", so take them only as leads" if fdr > CALLED_FDR else ""
     caution = "A gene that predicts need not be a cause, and genes that move together can replace each other."
     if run.verdict().outcome == "confounded":
         caution = "They may mark how the samples were processed, and not their biology."
@@ -110,8 +111,7 @@ def tell_genes(run: Run, of_class: str) -> Step:
         _GENES,
         [
             f"To tell {quoted(of_class)} from {rest}, {model} leans most on {leading}.",
-            f"{share} of these {len(top)} can be told from the flukes that shuffled labels give, at an FDR "
-            f"of {CALLED_FDR:.0%}.",
+            f"Going by shuffled labels, the FDR of these {len(top)} genes is {flukes}{doubt}.",
             caution,
         ],
         gene_bars_figure(top, run.classes, of_class, x="Attribution", planted=run.planted_genes),

@@ -37,7 +37,7 @@ class Record:
 
 
 def _read_study(settings: dict[str, Any]) -> Study:
-    lists = {key: tuple(value) for key, value in settings.items() if isinstance(value, list)}
+    lists: dict[str, Any] = {key: tuple(value) for key, value in settings.items() if isinstance(value, list)}
     return Study(**settings | lists)
 
 

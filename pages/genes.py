@@ -12,18 +12,15 @@ from plat_core.ui.widgets import lazy_tabs
 RANKINGS = {"attribution": "Genes the model uses", "marker": "Markers of what it found"}
 
 run = run_page("Genes")
-choices = st.container(horizontal=True)
-with choices:
-    model, of_class = pick_model(run), pick_class(run)
+model, of_class = pick_model(run), pick_class(run)
 require_signal(run, model)
-with choices:
+with st.container(horizontal=True):
     by = st.selectbox(
         "Rank by",
         list(RANKINGS),
         format_func=RANKINGS.__getitem__,
         help="A model may use a few genes where many would do. Markers are all the genes that follow its "
-        "score, "
-        "and repeat better in other patients.",
+        "score, and repeat better in other patients.",
         width=230,
     )
     search = st.text_input("Search", placeholder="ESR1, GATA3", width=220)

@@ -26,8 +26,8 @@ def show_panel() -> None:
         chart(panel_figure(curve, whole=results.record["roc_auc"], smallest=smallest), key="panel")
         st.caption(
             "Each fold's model picks its genes, and a logistic regression on them is scored on unseen "
-            "patients. "
-            "The band is a 95% interval. A laboratory assay also needs reference genes to normalise by."
+            "patients. The band is a 95% interval. A laboratory assay also needs reference genes to "
+            "normalise by."
         )
     with genes:
         sizes = curve["genes"].tolist()

@@ -1,14 +1,11 @@
 from functools import partial
 
-import streamlit as st
-
 from plat_core.ui import shap_values
 from plat_core.ui.state import pick_class, pick_model, require_signal, run_page
 from plat_core.ui.widgets import lazy_tabs
 
 run = run_page("SHAP")
-with st.container(horizontal=True):
-    model, of_class = pick_model(run), pick_class(run)
+model, of_class = pick_model(run), pick_class(run)
 require_signal(run, model)
 
 views = {

@@ -94,7 +94,7 @@ def learning_curve(
         turns, before = [_turns(fold, generator) for fold in folds], everyone
         for step, share in enumerate(reversed(PATIENT_SHARES)):
             kept = [fold.training_rows[turn < share] for fold, turn in zip(folds, turns, strict=True)]
-            if (patients := _count_patients(splits, kept)) == before:
+            if (patients := _count_patients(splits, kept)) > 0.9 * before:
                 continue
             progress((repeat + step / len(PATIENT_SHARES)) / repeats, f"{patients:.0f} patients")
             probabilities, before = np.empty_like(whole), patients

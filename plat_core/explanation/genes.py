@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit, ndtri
+from scipy.special import logit, stdtrit
 
 from plat_core.data.cohort import explained_classes
 from plat_core.data.correlation import correlate
@@ -89,7 +89,8 @@ def find_stand_ins(values: np.ndarray, genes: np.ndarray, *, patients: int) -> l
     if not len(genes):
         return []
     # Among thousands of genes and few patients, some pair correlates strongly by chance.
-    by_chance = np.tanh(-ndtri(0.025 / values.shape[1]) / np.sqrt(max(patients - 3, 1)))
+    freedom = max(patients - 2, 1)
+    by_chance = (1 + freedom / stdtrit(freedom, 0.025 / values.shape[1]) ** 2) ** -0.5
     closeness = np.abs(correlate(values, values[:, genes]))
     closeness[np.arange(len(genes)), genes] = 0
     close = (np.flatnonzero(row >= max(STAND_IN_CORRELATION, by_chance)) for row in closeness)

@@ -34,8 +34,7 @@ def show_genes(run: Run, model: str) -> None:
             st.write(controls.read_lists(results))
         st.caption(
             "Each fold ranks the genes by itself and is scored on patients that it has not seen. A gene that "
-            "is taken "
-            "out is held at its mean, without training again. The band is a 95% interval."
+            "is taken out is held at its mean, without training again. The band is a 95% interval."
         )
 
 
@@ -45,8 +44,7 @@ def show_parts(run: Run) -> None:
         chart(figures.parts_figure(results.table("parts")), key="parts")
         st.caption(
             "The trained networks are changed, and not trained again. In an ensemble, each network loses its "
-            "own "
-            "branch of that number; those branches have nothing else in common."
+            "own branch of that number; those branches have nothing else in common."
         )
 
 
@@ -54,8 +52,7 @@ def show_explainers(run: Run, model: str) -> None:
     if not run.planted_genes:
         st.caption(
             "Nobody knows this cohort's true genes. So its labels are shuffled, a weak signal is planted in "
-            "a few "
-            "genes, and the whole analysis is repeated. Your run is not changed."
+            "a few genes, and the whole analysis is repeated. Your run is not changed."
         )
     if not (results := check_or_button(run, "explainers", model=model)):
         return

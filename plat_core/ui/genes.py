@@ -107,8 +107,7 @@ def _columns(by: str, of_class: str) -> dict[str, Any]:
         "stand_ins": columns.TextColumn(
             "Stand-ins",
             help=f"Genes that correlate with it by {STAND_IN_CORRELATION} or more, either way, so the model "
-            f"could "
-            f"have used them instead. Given for the top {GENES_WITH_STAND_INS} of each ranking.",
+            f"could have used them instead. Given for the top {GENES_WITH_STAND_INS} of each ranking.",
         ),
         "ncbi": columns.LinkColumn(
             "NCBI", display_text="NCBI", help="The human gene, or a mouse gene's ortholog.", width=52

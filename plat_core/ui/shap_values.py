@@ -96,16 +96,15 @@ def show_new_sample(run: Run, measurements: Measurements, prediction: Prediction
     """Why one of the samples on the Predict page got its score."""
     st.subheader("Why this prediction?")
     calls = prediction.table.set_index("sample")["prediction"].dropna().to_dict()
-    with st.container(horizontal=True):
-        sample = st.selectbox(
-            "Sample to explain",
-            list(calls),
-            None,
-            lambda name: f"{name} (called {calls[name]})",
-            placeholder="Choose a sample",
-            width=400,
-        )
-        of_class = pick_class(run)
+    sample = st.selectbox(
+        "Sample to explain",
+        list(calls),
+        None,
+        lambda name: f"{name} (called {calls[name]})",
+        placeholder="Choose a sample",
+        width=400,
+    )
+    of_class = pick_class(run)
     if sample is not None:
         with st.spinner("Working out its SHAP values"):
             waterfalls = remembered(
@@ -120,9 +119,9 @@ def _show_waterfall(run: Run, waterfall: Waterfall, of_class: str) -> None:
     steps = waterfall.steps.rename(index=run.gene_labels)
     chart(waterfall_figure(**vars(waterfall) | {"steps": steps}, of_class=of_class), key="waterfall")
     st.caption(
-        f"The baseline is the score of an average training sample. Each bar is a gene's push towards "
-        f"{plain(of_class)} "
-        "(right) or away (left). In brackets: its expression, in standard deviations from the training mean."
+        "The baseline is the score of an average training sample. Each bar is a gene's push towards "
+        f"{plain(of_class)} (right) or away (left). In brackets is its expression, in standard deviations "
+        "from the training mean."
     )
 
 
@@ -132,9 +131,9 @@ def show_mlp_comparison(run: Run, of_class: str) -> None:
     bullets(comparison.read_class(run, results, of_class))
     lists = comparison.compared_lists(run, results, of_class)
     st.caption(
-        f"The MLP's list has {len(lists[comparison.MLP])} genes. The publication, which trained the plain "
-        f"way, found a "
-        "Jaccard index of 0.014 and an overlap of 0.085 for the top nodes: about what random lists give."
+        f"The MLP's list has {len(lists[comparison.MLP])} genes. {comparison.CAVEAT} The publication, which "
+        "trained the plain way, found a Jaccard index of 0.014 and an overlap of 0.085 for the top nodes: "
+        "about what random lists give."
     )
     library = library_source(library_box("hallmark"))
     measured = prepare_background(background(run), library, symbols=run.symbols)

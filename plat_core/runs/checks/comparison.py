@@ -11,6 +11,7 @@ from plat_core.runs.gene_lists import background, list_size, published_list, ran
 from plat_core.runs.store import Run
 
 MLP, NODES, WHOLE = "The MLP's SHAP", "PLAT's top nodes", "PLAT's attribution"
+CAVEAT = "Both networks learn from the same patients, so they can agree even without a signal."
 _PUBLISHED_SIZE = 300
 
 
@@ -63,7 +64,7 @@ def overlaps(run: Run, results: Results, of_class: str) -> pd.DataFrame:
 
 
 def readings(run: Run, results: Results) -> list[str]:
-    return [line for name in run.explained_classes for line in read_class(run, results, name)]
+    return [line for name in run.explained_classes for line in read_class(run, results, name)] + [CAVEAT]
 
 
 def read_class(run: Run, results: Results, of_class: str) -> list[str]:

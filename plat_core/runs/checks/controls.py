@@ -51,8 +51,8 @@ def read_lists(results: Results) -> str:
     )
     return (
         f"A simple model on the top {results.record['top']} genes has an AUC of {own:.3f}. Of {len(random)} "
-        f"random "
-        f"lists of that size, {as_good or 'none'} did as well (median {random.median():.3f}). {meaning}"
+        f"random lists of that size, {as_good or 'none'} did as well (median {random.median():.3f}). "
+        f"{meaning}"
     )
 
 

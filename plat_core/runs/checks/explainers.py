@@ -74,13 +74,11 @@ def readings(run: Run, results: Results) -> list[str]:
     )
     lines = [
         f"With {record['true_genes']} genes {where}, the true share of each top {record['top']} is: "
-        f"{shares}. "
-        f"Chance gives {record['true_genes'] / record['genes']:.0%}."
+        f"{shares}. Chance gives {record['true_genes'] / record['genes']:.0%}."
     ]
     if calls["called"].any():
         lines.append(
             f"At an estimated FDR of {CALLED_FDR}, attribution called {calls['called'].mean():.0f} genes, of "
-            f"which "
-            f"{calls['false'].sum() / calls['called'].sum():.0%} were not planted."
+            f"which {calls['false'].sum() / calls['called'].sum():.0%} were not planted."
         )
     return lines

@@ -56,8 +56,7 @@ def readings(run: Run, results: Results) -> list[str]:
     if size is None:
         return [
             f"No panel of up to {curve.index.max()} genes is as good as all genes (AUC {whole:.3f}). The "
-            f"best, of "
-            f"{curve['roc_auc'].idxmax()}, has {curve['roc_auc'].max():.3f}."
+            f"best, of {curve['roc_auc'].idxmax()}, has {curve['roc_auc'].max():.3f}."
         ]
     row, genes = curve.loc[size], name_some(panel_genes(run, results, size)["label"])
     count = "1 gene is" if size == 1 else f"{size} genes are"
@@ -65,6 +64,5 @@ def readings(run: Run, results: Results) -> list[str]:
         f"{count} as good as all genes, to within {MARGIN} of the AUC: {row['roc_auc']:.3f} against "
         f"{whole:.3f} ({genes}).",
         f"The 95% interval of that difference is {row['change_low']:+.3f} to {row['change_high']:+.3f}. The "
-        f"size "
-        "was picked from this curve, so confirm the panel on new patients.",
+        "size was picked from this curve, so confirm the panel on new patients.",
     ]

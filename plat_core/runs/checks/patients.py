@@ -4,7 +4,7 @@ from plat_core.runs.checks.trial import Findings, Trial
 from plat_core.runs.folders import Results
 from plat_core.runs.store import Run
 
-_FLAT = 0.01
+_FLAT, _UNCERTAIN = 0.01, 0.05
 
 
 def measure(trial: Trial, *, repeats: int) -> Findings:
@@ -26,7 +26,7 @@ def readings(run: Run, results: Results) -> list[str]:
         meaning = "Neither shows a signal, so the curve cannot say how many patients would."
     elif half["change_high"] < 0:
         meaning = "It is still rising, so more patients would likely help."
-    elif half["change"] > -_FLAT:
+    elif half["change"] > -_FLAT and half["change_low"] > -_UNCERTAIN:
         meaning = "It has levelled off, so more patients of this kind would likely add little."
     else:
         meaning = "It may still be rising, but the difference is within the noise."

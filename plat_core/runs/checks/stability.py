@@ -30,8 +30,6 @@ def readings(run: Run, results: Results) -> list[str]:
         f"Two seeds share {seeds['shared']:.0f} of their top {seeds['length']:.0f} genes{each}: the list "
         + ("owes little to the random start." if steady else "depends much on the random start."),
         f"Two separate halves of the patients share {halves['shared']:.0f} of their top "
-        f"{halves['length']:.0f} "
-        f"genes{each}, where a t-test's lists share {t_test['shared']:.0f} and random lists "
-        f"{halves['chance']:.1f}. "
-        "This is the better guide to what another cohort would repeat.",
+        f"{halves['length']:.0f} genes{each}, where a t-test's lists share {t_test['shared']:.0f} and random "
+        f"lists {halves['chance']:.1f}. This is the better guide to what another cohort would repeat.",
     ]

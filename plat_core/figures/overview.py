@@ -14,7 +14,7 @@ _BINS = 20
 
 def counts_figure(counts: Mapping[str, int], *, x: str, colours: Sequence[str] | None = None) -> go.Figure:
     """A bar for each name, with its number."""
-    figure = new_figure(x=x, height=110 + 44 * len(counts), showlegend=False)
+    figure = new_figure(x=x, height=110 + 44 * len(counts), showlegend=False, bargap=0.4)
     figure.add_bar(
         x=list(counts.values()),
         y=list(range(len(counts))),
@@ -33,7 +33,11 @@ def counts_figure(counts: Mapping[str, int], *, x: str, colours: Sequence[str] |
 def p_values_figure(p_values: pd.Series) -> go.Figure:
     """A histogram of the genes' p-values, which is flat where no gene differs between the classes."""
     figure = new_figure(
-        x="p-value of the difference between the classes", y="Genes", showlegend=False, bargap=0.05
+        x="p-value of the difference between the classes",
+        y="Genes",
+        showlegend=False,
+        margin_r=70,
+        bargap=0.05,
     )
     counts, edges = np.histogram(p_values, bins=_BINS, range=(0, 1))
     figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, marker_color=theme.GREY, hoverinfo="y")
@@ -41,6 +45,7 @@ def p_values_figure(p_values: pd.Series) -> go.Figure:
         len(p_values) / _BINS,
         line=theme.REFERENCE_LINE | {"color": theme.ACCENT, "width": 3},
         annotation_text="Chance",
+        annotation_position="right",
     )
 
 

@@ -15,7 +15,8 @@ _STYLE = """<style>
 .st-key-story-chart {flex: none; height: max(20rem, 100vh - 15.5rem)}
 .st-key-story-words p {font-size: clamp(1rem, min(1.36vw, 2.4vh), 1.8rem); line-height: 1.4}
 .st-key-story-terms p {font-size: clamp(0.85rem, min(1.05vw, 1.85vh), 1.3rem); line-height: 1.35}
-.st-key-story-terms p {margin-bottom: 0.4em}
+.st-key-story-terms p {margin-bottom: 0.4em; opacity: 0.8}
+.st-key-story-words h3 {font-size: clamp(1.2rem, min(1.7vw, 3vh), 2.2rem)}
 </style>"""
 
 
@@ -52,11 +53,11 @@ def show_step(step: Step, *, key: str) -> None:
     picture, words = st.columns([3, 2], gap="medium")
     with picture, st.container(key="story-chart"):
         chart(_enlarge(step.figure), key=f"story-{key}", height="stretch")
-    with words:
+    with words.container(key="story-words"):
         st.subheader(step.title, anchor=False)
-        st.container(key="story-words").markdown("\n\n".join(map(plain, step.sentences)))
-        terms = (f"**{term}:** {meaning}" for term, meaning in step.meanings.items())
-        st.container(key="story-terms").caption("\n\n".join(terms))
+        st.markdown("\n\n".join(map(plain, step.sentences)))
+    terms = (f"**{term}:** {meaning}" for term, meaning in step.meanings.items())
+    words.container(key="story-terms").markdown("\n\n".join(terms))
 
 
 def _enlarge(figure: go.Figure) -> go.Figure:

@@ -124,7 +124,9 @@ def _curves(run: Run) -> dict[str, go.Figure]:
 
 def _readings(run: Run) -> dict[str, list[str]]:
     readings = {
-        f"{check.title} ({model_title(model)})": check_readings(run, name, model)
+        check.title if check.only else f"{check.title} ({model_title(model)})": check_readings(
+            run, name, model
+        )
         for name, check in CHECKS.items()
         for model in run.models
         if check.only in (None, model)

@@ -98,25 +98,34 @@ def tell_genes(run: Run, of_class: str) -> Step:
     *first, last = top["label"].head(3)
     leading = f"{', '.join(first)} and {last}" if first else last
     rest = quoted(run.classes[0]) if len(run.classes) == 2 else "the other classes"
-    fdr = table["attribution_fdr"][top.index[-1]]
-    flukes = "under 1%" if fdr < 0.01 else f"about {fdr:.0%}"
-    doubt = ", so take them only as leads" if fdr > CALLED_FDR else ""
     caution = "A gene that predicts need not be a cause, and genes that move together can replace each other."
     if run.verdict().outcome == "confounded":
         caution = "They may mark how the samples were processed, and not their biology."
     elif run.planted_genes:
         planted = top.index.isin(run.planted_genes).sum()
-        caution = f"The simulation planted {planted} of them, marked {PLANTED_MARK}."
+        caution = f"The simulation planted {planted} of them ({PLANTED_MARK}); others may differ indirectly."
     return Step(
         _GENES,
         [
             f"To tell {quoted(of_class)} from {rest}, {model} leans most on {leading}.",
-            f"Going by shuffled labels, the FDR of these {len(top)} genes is {flukes}{doubt}.",
+            f"Going by shuffled labels, {_describe_flukes(table['attribution_fdr'][top.index])}.",
             caution,
         ],
         gene_bars_figure(top, run.classes, of_class, x="Attribution", planted=run.planted_genes),
         ["Attribution", "FDR"],
     )
+
+
+def _describe_flukes(rates: pd.Series) -> str:
+    """``rates`` holds the FDR of the list down to each gene."""
+    called, whole = int((rates <= CALLED_FDR).sum()), rates.iloc[-1]
+    if called == len(rates):
+        return f"few of these are flukes (FDR {'below 1%' if whole < 0.01 else f'about {whole:.0%}'})"
+    if called:
+        return (
+            f"the list passes an FDR of {CALLED_FDR:.0%} only down to gene {called}; the rest may be flukes"
+        )
+    return f"any of them may be a fluke (FDR about {whole:.0%})"
 
 
 def pathway_table(run: Run, of_class: str) -> pd.DataFrame:

@@ -36,6 +36,7 @@ def show_panel() -> None:
         table(
             panel,
             name="panel",
+            shown=panel.round(2),
             column_order=list(COLUMNS),
             column_config=COLUMNS,
             height=min(38 + 35 * size, 283),

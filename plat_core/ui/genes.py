@@ -28,7 +28,7 @@ def show_table(run: Run, genes: pd.DataFrame, *, by: str, of_class: str, search:
         return
     shown = {name: column for name, column in _columns(by, of_class).items() if name in found}
     picked = st.dataframe(
-        found[list(shown)],
+        found[list(shown)].round({name: 2 for name in shown if name.endswith("_returns")}),
         column_config=shown,
         hide_index=True,
         placeholder="",
@@ -93,7 +93,7 @@ def _columns(by: str, of_class: str) -> dict[str, Any]:
         ),
         "de_fdr": columns.NumberColumn(
             "DE FDR",
-            format="%.1e",
+            format="%.2g",
             help="Differential expression: a t-test of this gene alone, counting each patient once.",
             width=72,
         ),

@@ -36,15 +36,15 @@ class PlainMLP(nn.Sequential):
 class PlainFT(nn.Module):
     def __init__(self, genes: int, tokens: int, dim: int, heads: int, outputs: int = 1) -> None:
         super().__init__()
-        self.embedding_weight = nn.Parameter(torch.empty(genes, dim).uniform_(-(dim**-0.5), dim**-0.5))
-        self.embedding_bias = nn.Parameter(torch.empty(genes, dim).uniform_(-(dim**-0.5), dim**-0.5))
-        self.reduce = nn.Linear(genes, tokens)
+        self.embedding = nn.Parameter(torch.empty(genes, dim).uniform_(-1, 1))
+        self.reduce = nn.Linear(genes, tokens, bias=False)
+        self.bias = nn.Parameter(torch.zeros(tokens, dim))
         self.encoder = plain_encoder(dim, heads)
         self.output = nn.Linear(dim, outputs)
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        embedded = values[:, :, None] * self.embedding_weight + self.embedding_bias
-        return self.output(self.encoder(self.reduce(embedded.mT).mT).mean(1))
+        embedded = values[:, :, None] * self.embedding
+        return self.output(self.encoder(self.reduce(embedded.mT).mT + self.bias).mean(1))
 
 
 class PlainLoop(ClassifierMixin, BaseEstimator):

@@ -16,6 +16,8 @@ _TITLES = {
     COLUMNS: "the other sheet columns alone",
 }
 _AS_GOOD = 0.02
+_CONFOUNDED = 0.7
+"""The share of a model's lead over chance that the batch alone must have, to cast doubt on it."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,13 @@ def judge(
 
     as_good = [name for name, row in simpler.items() if row.low <= 0]
     headline = f"{title} predicts {label} {_how_well(own.value)} ({score})"
-    if BATCH in as_good and not across_batches and confounders.set_index("column")["predicts"].get(batch):
-        headline += f", but so does the batch alone ({batch}). Leave one batch out to see whether the signal is biology."
+    # A model can outscore the batch alone and still have learnt nothing but the batches.
+    by_batch = BATCH in simpler and simpler[BATCH].reference_auc - 0.5 >= _CONFOUNDED * (own.value - 0.5)
+    if by_batch and not across_batches and confounders.set_index("column")["predicts"].get(batch):
+        headline += (
+            f", but the batch alone ({batch}) scores {simpler[BATCH].reference_auc:.2f}. "
+            "Leave one batch out to see whether the signal is biology."
+        )
         return Verdict("confounded", headline, evidence)
     if as_good:
         return Verdict(

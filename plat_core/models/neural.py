@@ -89,9 +89,7 @@ class NetworkClassifier(GeneClassifier):
                 logits[rows] += member_logits / len(recipe.focus_powers)
             self.slope_, self.offsets_ = fit_calibration(logits, training.targets)
         contrasts = [training.targets == target for target in explained_classes(classes)]
-        attributions = networks.expected_gradients(
-            values, inputs, contrasts, generator, pairs=_ATTRIBUTION_PAIRS
-        )
+        attributions = networks.expected_gradients(values, inputs, contrasts, pairs=_ATTRIBUTION_PAIRS)
         self.attributions_ = self.slope_ * np.abs(attributions)
 
         self.weights_ = {name: weight.cpu().numpy() for name, weight in weights.items()}

@@ -16,9 +16,7 @@ def first_layer(sizes: Sizes, weights: Weights) -> tuple[Tensor, Tensor]:
         return matrix, bias
     # Embedding the genes and reducing them to tokens are both linear, so they make one matrix, and the
     # samples × genes × dim tensor of embedded genes never exists.
-    bias = weights["embedding.bias"] @ matrix.mT + bias.mT
-    matrix = weights["embedding.weight"].unsqueeze(2) * matrix.unsqueeze(1)
-    return matrix.flatten(1, 2), bias.flatten(1).unsqueeze(2)
+    return (weights["embedding"].unsqueeze(2) * matrix.unsqueeze(1)).flatten(1, 2), bias
 
 
 def head(sizes: Sizes, weights: Weights, hidden: Tensor, attention: Tensor | None = None) -> Tensor:

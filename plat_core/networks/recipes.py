@@ -21,7 +21,7 @@ class Recipe:
         A member for each power γ sees each gene times ``|correlation with the label| ** γ``.
     coordinates : int or None
         The most coordinates of the samples' own space that the first layer trains on. ``None`` is the plain
-        way: on genes, from torch's usual start, at one constant learning rate.
+        way: on genes, from torch's usual start.
     fewest_steps : int
         Small cohorts get more than ``epochs`` epochs, until they have this many steps.
     first_rate, first_decay, first_bound : float
@@ -50,35 +50,32 @@ class Recipe:
         steps = math.ceil(samples / self.batch_size)
         return max(self.epochs, math.ceil(self.fewest_steps / steps)), steps, math.ceil(samples / steps)
 
-    def pace(self, done: float) -> float:
-        """The factor on the learning rates when the share ``done`` of the steps is made.
 
-        Adam's first and last steps each follow one batch's noise. Easing in and out keeps that noise out
-        of the gene ranking.
-        """
-        return 1.0 if self.plain else 2 * min(done / 0.3, (1 - done) / 0.7)
-
-
-_SINGLE = Recipe(
-    summary="One network, trained in the samples' own space. The fair way to compare architectures.",
-    coordinates=128,
-    epochs=5,
-    fewest_steps=25,
-    batch_size=64,
-    momentum=0.7,
-    first_rate=0.03,
-    first_decay=0.003,
-    first_bound=0.1,
-)
 RECIPES = {
-    "ensemble": replace(
-        _SINGLE,
-        summary="Twenty networks, from broad to sharply focused, with calibrated probabilities.",
+    # Large batches and the penalty keep the noise of the batches and of the start out of the gene ranking.
+    "ensemble": Recipe(
+        summary="25 networks, from broad to sharply focused, with calibrated probabilities.",
         folds=5,
-        focus_powers=(0, 1, 2, 4),
+        focus_powers=(0, 1, 2, 4, 6),
         coordinates=64,
+        epochs=3,
+        fewest_steps=8,
+        batch_size=512,
+        first_rate=0.3,
+        first_decay=0.0003,
+        first_bound=0.1,
     ),
-    "single": _SINGLE,
+    "single": Recipe(
+        summary="One network, trained in the samples' own space. The fair way to compare architectures.",
+        coordinates=128,
+        epochs=5,
+        fewest_steps=25,
+        batch_size=64,
+        momentum=0.7,
+        first_rate=0.1,
+        first_decay=0.0003,
+        first_bound=0.3,
+    ),
     "classic": Recipe(
         summary="One network, trained as published. Its top genes change with the seed.",
         epochs=50,

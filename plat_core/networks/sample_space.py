@@ -64,8 +64,15 @@ def pose_problem(
     count = min(recipe.coordinates, genes, max(map(len, rows)))
     size = max(1, _BLOCK_CELLS // (count * genes))
     found = [
-        find_axes(values, codes, *part, count=count)
-        for part in zip(training.split(size), focus.split(size), strict=True)
+        find_axes(
+            values,
+            codes,
+            training[first : first + size],
+            focus[first : first + size],
+            count=count,
+            first=first,
+        )
+        for first in range(0, len(focus), size)
     ]
     axes, coordinates = (torch.cat(pieces) for pieces in zip(*found, strict=True))
     members = [
@@ -112,7 +119,7 @@ def focus_factors(correlations: Tensor, power: int) -> Tensor:
 
 
 def find_axes(
-    values: Tensor, targets: Tensor, training: Tensor, focus: Tensor, *, count: int
+    values: Tensor, targets: Tensor, training: Tensor, focus: Tensor, *, count: int, first: int = 0
 ) -> tuple[Tensor, Tensor]:
     """The leading principal axes of each member's focused training samples.
 
@@ -124,6 +131,8 @@ def find_axes(
     ----------
     training : Tensor of bool, shape (members, samples)
     focus : Tensor of shape (members, genes)
+    first : int
+        The first member's number, when they come a few at a time.
 
     Returns
     -------
@@ -140,11 +149,14 @@ def find_axes(
         places = training.cumsum(1).unsqueeze(1)
         mixtures = mask & (places == torch.arange(1, count + 1, device=values.device)[:, None])
     else:
-        # The start is fixed, so the axes depend on the data alone.
-        start = np.random.default_rng(0).standard_normal((count, len(values)), np.float32)
+        # Each member has a start of its own, and none follows the seed: the axes depend on the data alone.
+        generators = map(np.random.default_rng, range(first, first + len(focus)))
+        start = np.stack([draw.standard_normal((count, len(values)), np.float32) for draw in generators])
         mixtures = torch.from_numpy(start).to(values.device)
-        classes = torch.nn.functional.one_hot(targets).T[1 : len(start) // 2 + 1].float()
-        mixtures[: len(classes)] = classes - classes.mean(1, keepdim=True)
+        classes = torch.nn.functional.one_hot(targets).T[1 : count // 2 + 1].float()
+        mixtures[:, : len(classes)] = classes - (classes * mask).sum(2, keepdim=True) / mask.sum(
+            2, keepdim=True
+        )
         mixtures = (spread(mixtures * mask).mul_(weights) @ values.T) * mask
         mixtures = _whitener(mixtures.float()) @ mixtures.float()
 

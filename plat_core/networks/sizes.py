@@ -98,16 +98,16 @@ class FTSizes(Sizes):
     @classmethod
     @lru_cache
     def matching(cls, plat: PLATSizes, genes: int, classes: int = 2) -> "FTSizes":
-        """The sizes whose parameter count is within 5% of that PLAT's with the nearest to 8 tokens."""
+        """The sizes whose parameter count is within 5% of that PLAT's with the nearest to 4 tokens."""
         wanted = plat.count_parameters(genes, classes)
 
         def distance(sizes: FTSizes) -> tuple[float, int, float]:
             miss = abs(sizes.count_parameters(genes, classes) / wanted - 1)
-            return max(miss, 0.05), abs(sizes.tokens - 8), miss
+            return max(miss, 0.05), abs(sizes.tokens - 4), miss
 
         dims = range(plat.heads, plat.width + plat.heads, plat.heads)
         for heads, choices in ((plat.heads, dims), (1, range(1, plat.width + 1))):
-            best = min((cls(tokens, dim, heads) for tokens in range(1, 13) for dim in choices), key=distance)
+            best = min((cls(tokens, dim, heads) for tokens in range(1, 9) for dim in choices), key=distance)
             if distance(best)[0] < 0.1:
                 break
         return best
@@ -117,10 +117,14 @@ class FTSizes(Sizes):
         return self.tokens * self.dim
 
     def weights(self, inputs: int, outputs: int) -> dict[str, Weight]:
-        embedding = Weight((self.dim, inputs), self.dim**-0.5)
+        # Whatever bias each gene's embedding had, the reduction would make one constant for each token of it.
+        bound = inputs**-0.5
         return (
-            {"embedding.weight": embedding, "embedding.bias": embedding}
-            | _dense("first", inputs, self.tokens)
+            {
+                "first.weight": Weight((self.tokens, inputs), bound),
+                "first.bias": Weight((self.width, 1), bound),
+            }
+            | {"embedding": Weight((self.dim, inputs), 1.0)}
             | _encoder(self.dim)
             | _dense("output", self.dim, outputs)
         )

@@ -83,7 +83,6 @@ class Networks:
         values: Tensor,
         inputs: Tensor,
         contrasts: Sequence[np.ndarray],
-        generator: np.random.Generator,
         *,
         pairs: int,
     ) -> np.ndarray:
@@ -104,6 +103,7 @@ class Networks:
         -------
         ndarray of shape (logits, genes), the mean over members
         """
+        generator = np.random.default_rng(0)
         shares = torch.zeros(len(contrasts), values.shape[1], device=values.device)
         for output, inside in enumerate(contrasts):
             ends, starts = (

@@ -21,7 +21,7 @@ _CPU_ACTIVATIONS = 2**19
 _CPU_WEIGHTS = 2**21
 
 Monitor = Callable[[float, Tensor], None]
-"""Called after each epoch with the share that is done, and the current stack's losses (members, epochs so far)."""
+"""Called after each epoch with the share that is done, and one stack's losses (members, epochs so far)."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def train(
 
 
 def _stack_size(sizes: Sizes, inputs: Tensor, batch: int, members: int) -> int:
-    activations, weights = sizes.width * batch, sizes.width * inputs.shape[1]
+    activations, weights = sizes.width * batch, (sizes.width + batch) * inputs.shape[1]
     if inputs.device.type == "cpu":
         most = min(_CPU_ACTIVATIONS // activations, _CPU_WEIGHTS // weights)
     else:
@@ -165,17 +165,14 @@ class _Stack:
         }
 
     def run_epoch(self, epoch: int) -> None:
-        epochs, steps = self.batches.shape[:2]
-        for step, rows in enumerate(self.batches[epoch]):
+        for rows in self.batches[epoch]:
             with torch.enable_grad():
                 losses = self._losses(rows)
-                # With one branch there is no attention, and its weights have no gradient.
-                gradients = torch.autograd.grad(losses.sum(), list(self.weights.values()), allow_unused=True)
+                gradients = torch.autograd.grad(losses.sum(), list(self.weights.values()))
             for target, gradient in zip(self.gradients, gradients, strict=True):
-                if gradient is not None:
-                    target.copy_(gradient)
-            self._update(self.recipe.pace((epoch * steps + step + 0.5) / (epochs * steps)))
-            self.losses[:, epoch].add_(losses.detach(), alpha=1 / steps)
+                target.copy_(gradient)
+            self._update()
+            self.losses[:, epoch].add_(losses.detach(), alpha=1 / self.batches.shape[1])
 
     def _losses(self, rows: Tensor) -> Tensor:
         values = self.problem.inputs.index_select(0, rows.flatten()).to(self.dtype).view(*rows.shape, -1)
@@ -189,12 +186,12 @@ class _Stack:
             return binary_cross_entropy_with_logits(logits[:, 0], targets.float(), reduction="none").mean(1)
         return cross_entropy(logits, targets, reduction="none").mean(1)
 
-    def _update(self, pace: float) -> None:
+    def _update(self) -> None:
         # The function, because the optimiser class imports torch's compiler, which takes longer than a fit.
         for (weights, gradient, momentum, variance), step, rate, decay in self.groups:
             adam(
                 weights, gradient, momentum, variance, [], [step],
-                lr=rate * pace, beta1=self.recipe.momentum, beta2=0.999, eps=1e-8, weight_decay=decay,
+                lr=rate, beta1=self.recipe.momentum, beta2=0.999, eps=1e-8, weight_decay=decay,
                 fused=True, amsgrad=False, maximize=False,
             )  # fmt: skip
         self.working.copy_(self.master)

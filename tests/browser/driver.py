@@ -85,6 +85,14 @@ class Visitor:
         self.page.get_by_role("option", name=option).first.click()
         self.settle()
 
+    def click_bar(self, chart, bar):
+        """Click the middle of a bar, counting the page's charts and each chart's bars from 0."""
+        mark = self.page.locator(".js-plotly-plot").nth(chart).locator(".bars .point").nth(bar)
+        mark.scroll_into_view_if_needed()
+        box = mark.bounding_box()
+        self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
+        self.settle()
+
     def sees(self, text):
         expect(
             self.page.get_by_test_id("stMain").get_by_text(text).filter(visible=True).first

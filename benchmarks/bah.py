@@ -1,6 +1,6 @@
 """BAH beside a direct PyTorch and scikit-learn version, and BAH at the size of its publication's data.
 
-Run as ``python benchmarks/bah.py``. Both versions get the same genes, outer and inner folds, checking
+Run as ``python -m benchmarks.bah``. Both versions get the same genes, outer and inner folds, checking
 samples, most epochs and patience. Nearly all the time goes to the direct CNN-LSTM.
 """
 
@@ -20,9 +20,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from timing import print_table
 from torch import nn
 
+from benchmarks.timing import print_table
 from plat_core import BAHClassifier, RidgeClassifier, load_cohort
 from plat_core.data.folds import assign_folds
 from plat_core.models.gene_sequence import order_genes

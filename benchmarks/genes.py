@@ -10,8 +10,8 @@ import pandas as pd
 import shap
 import torch
 from scipy import stats
-from timing import print_table, side_by_side
 
+from benchmarks.timing import print_table, side_by_side
 from plat_core import Cohort, ModelOptions, analyse, enrich, load_cohort, simulate
 from plat_core.data.folds import assign_folds
 from plat_core.evaluation.permutation import shuffle_splits

@@ -1,6 +1,6 @@
 """Time and peak memory from a gzipped file in Xena's layout to a trained model.
 
-Run as ``python benchmarks/large_matrix.py``; add ``--genes 60498 --samples 19131 --steps read open fit``
+Run as ``python -m benchmarks.large_matrix``; add ``--genes 60498 --samples 19131 --steps read open fit``
 for the size of the whole compendium. Each step runs in a process of its own, so that its peak is its own.
 """
 
@@ -18,10 +18,10 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from timing import print_table, seconds
-from xena_file import LABEL, write_xena
 
 import plat_core
+from benchmarks.timing import print_table, seconds
+from benchmarks.xena_file import LABEL, write_xena
 from plat_core import read_cohort
 
 

@@ -1,6 +1,6 @@
 """Reading a table with every check, against pandas reading it with none.
 
-Run as ``python benchmarks/reading.py``.
+Run as ``python -m benchmarks.reading``.
 """
 
 import argparse
@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import print_table, side_by_side
 
+from benchmarks.timing import print_table, side_by_side
 from plat_core import read_cohort
 
 

@@ -1,6 +1,6 @@
 """How well a run scores cohorts from other platforms.
 
-Usage: python benchmarks/transfer.py [FOLDER], where the folder holds the cohorts gse3143, expo and vdx.
+Usage: python -m benchmarks.transfer [FOLDER], where the folder holds the cohorts gse3143, expo and vdx.
 """
 
 import sys
@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from timing import print_table
 
+from benchmarks.timing import print_table
 from plat_core import Cohort, InputError, load_cohort, read_cohort
 from plat_core.runs.pipeline import analyse
 from plat_core.runs.predict import predict

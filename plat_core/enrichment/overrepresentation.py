@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from plat_core.data.false_discovery import benjamini_hochberg
 from plat_core.data.gene_ids import Species, map_genes
 from plat_core.data.gene_sets import Library, LibrarySource, load_library
 from plat_core.errors import InputError, name_some
@@ -231,9 +232,3 @@ def _hypergeometric_tail(
     )
     tails = mass[:, ::-1].cumsum(axis=1)[:, ::-1]
     return np.maximum(tails[rows, overlap] / tails[rows, 0], np.finfo(float).tiny)
-
-
-def benjamini_hochberg(rising: np.ndarray) -> np.ndarray:
-    """The false-discovery rates of rising p-values. Importing ``scipy.stats`` would slow the page."""
-    scaled = rising * len(rising) / np.arange(1, len(rising) + 1)
-    return np.minimum.accumulate(scaled[::-1])[::-1]

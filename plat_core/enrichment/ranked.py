@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from plat_core.data.false_discovery import benjamini_hochberg
 from plat_core.data.gene_sets import LibrarySource
-from plat_core.enrichment.overrepresentation import Background, benjamini_hochberg, prepare_background
+from plat_core.enrichment.overrepresentation import Background, prepare_background
 from plat_core.errors import InputError
 from plat_core.progress import Progress, silent
 

@@ -6,7 +6,7 @@ from scipy.special import logit, stdtrit
 
 from plat_core.data.cohort import explained_classes
 from plat_core.data.correlation import correlate
-from plat_core.enrichment.overrepresentation import benjamini_hochberg
+from plat_core.data.false_discovery import benjamini_hochberg
 from plat_core.evaluation.splits import Fold
 from plat_core.explanation.association import chances_of_fluke, list_fdr, t_test
 

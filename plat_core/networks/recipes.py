@@ -26,6 +26,8 @@ class Recipe:
         Small cohorts get more than ``epochs`` epochs, until they have this many steps.
     first_rate, first_decay, first_bound : float
         The first layer's learning rate, L2 penalty and starting range, for inputs of unit length.
+    starts_at_shares : bool
+        Whether the output starts at the classes' shares, which a few steps without calibration would not learn.
     """
 
     summary: str
@@ -40,6 +42,7 @@ class Recipe:
     first_rate: float = 0.001
     first_decay: float = 0.0
     first_bound: float = 1.0
+    starts_at_shares: bool = False
 
     @property
     def plain(self) -> bool:
@@ -75,6 +78,7 @@ RECIPES = {
         first_rate=0.1,
         first_decay=0.0003,
         first_bound=0.3,
+        starts_at_shares=True,
     ),
     "classic": Recipe(
         summary="One network, trained as published. Its top genes change with the seed.",
@@ -90,7 +94,9 @@ def choose_recipe(name: str, *, epochs: int | None = None, batch_size: int | Non
     recipe = RECIPES[name]
     if epochs is not None:
         check_whole_number("epochs", epochs, MOST_EPOCHS)
-        recipe = replace(recipe, epochs=epochs, fewest_steps=0)
+        # A single network's fast first layer is set for few epochs, and over many it loses what it learnt.
+        pace = min(1, recipe.epochs / epochs) if name == "single" else 1
+        recipe = replace(recipe, epochs=epochs, fewest_steps=0, first_rate=recipe.first_rate * pace)
     if batch_size is not None:
         check_whole_number("batch_size", batch_size, 1_000_000)
         recipe = replace(recipe, batch_size=batch_size)

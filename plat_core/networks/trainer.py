@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 from torch.optim.adam import adam
 
 from plat_core.networks.devices import training_dtype
@@ -138,6 +138,11 @@ class _Stack:
         focus = [member.focus for member in members if member.focus is not None]
         self.focus = torch.stack(focus).unsqueeze(1).to(self.dtype) if focus else None
         self.losses = torch.zeros(self.size, len(self.batches), device=device)
+
+        if recipe.starts_at_shares:
+            seen = one_hot(problem.targets[self.batches[0]], problem.classes).sum((0, 2)).add(0.5).log()
+            odds = seen - (seen[:, :1] if problem.classes == 2 else seen.mean(1, keepdim=True))
+            self.unpack(self.master)["output.bias"] += odds[:, -count_outputs(problem.classes) :, None]
 
         self.working = self.master.to(self.dtype)
         self.weights = {name: weight.requires_grad_() for name, weight in self.unpack(self.working).items()}

@@ -6,11 +6,11 @@ import streamlit as st
 from plat_core.data.gene_sets import LIBRARIES
 from plat_core.enrichment import enrich
 from plat_core.figures import hybrid as figures
+from plat_core.runs.checks import saved_check
 from plat_core.runs.gene_lists import attention_list
-from plat_core.runs.hybrid_controls import CHECK, controls_subject, start_controls, with_controls
 from plat_core.runs.store import Run
+from plat_core.ui.checks import check_or_button
 from plat_core.ui.enrichment_views import show_terms
-from plat_core.ui.jobs import job_button
 from plat_core.ui.navigation import link
 from plat_core.ui.state import pick_class
 from plat_core.ui.text import plain
@@ -63,7 +63,7 @@ def show_pathways(run: Run) -> None:
 
 
 def show_stability(run: Run) -> None:
-    agreement = with_controls(run, "agreement")
+    agreement = _with_controls(run, "agreement")
     rows = agreement.set_index("between")
     if "halves" in rows.index:
         top, shared, chance = rows.loc["halves", ["top", "shared", "chance"]]
@@ -78,11 +78,11 @@ def show_stability(run: Run) -> None:
     st.caption(
         "Folds and seeds learn from many of the same patients, so they can agree even without a signal."
     )
-    _offer_controls(run, "Compare two seeds, and two halves of the patients")
+    check_or_button(run, "hybrid")
 
 
 def show_parts(run: Run) -> None:
-    ablation = with_controls(run, "ablation")
+    ablation = _with_controls(run, "ablation")
     areas = ablation.set_index("part")["roc_auc"]
     of_class = pick_class(run)
     curves, parts = st.columns(2, gap="large")
@@ -96,7 +96,7 @@ def show_parts(run: Run) -> None:
     with parts:
         st.markdown(_ablation_reading(ablation))
         chart(figures.ablation_figure(ablation), key="hybrid-ablation")
-    _offer_controls(run, "Train again without attention")
+    check_or_button(run, "hybrid")
 
 
 def show_fusion(run: Run) -> None:
@@ -131,6 +131,7 @@ def _ablation_reading(ablation: pd.DataFrame) -> str:
     return " ".join(changes) or "**None of these clearly differs from the whole model**, sample for sample."
 
 
-def _offer_controls(run: Run, label: str) -> None:
-    if run.check(CHECK) is None and run.has_patients:
-        job_button(label, subject=controls_subject(run), start=lambda: start_controls(run))
+def _with_controls(run: Run, name: str) -> pd.DataFrame:
+    """The table ``ablation`` or ``agreement``, with the controls' rows if they have been run."""
+    own, check = run.table(f"hybrid/{name}"), saved_check(run, "hybrid")
+    return own if check is None else pd.concat([own, check.table(name)], ignore_index=True)

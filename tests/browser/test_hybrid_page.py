@@ -22,7 +22,7 @@ def test_every_view_is_read_out_and_the_controls_join_them(visitor):
     ]:
         visitor.press(tab, "tab")
         visitor.sees(reading)
-    visitor.press("Train again without attention")
+    visitor.press("Run: BAH's controls")
     visitor.sees("No attention")
     visitor.press("Stability", "tab")
     visitor.sees("Two separate halves of the patients share")

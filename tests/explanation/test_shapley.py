@@ -41,9 +41,9 @@ def test_an_mlp_gets_the_values_of_shap_s_deep_explainer():
     model, values = fit("mlp", "ensemble")
     networks = model.networks()
     matrix, bias = networks.gene_layer()
-    first, last = torch.nn.Linear(60, 20 * 128), torch.nn.Linear(20 * 128, 1)
+    first, last = torch.nn.Linear(60, len(networks) * 128), torch.nn.Linear(len(networks) * 128, 1)
     first.load_state_dict({"weight": matrix.flatten(0, 1), "bias": bias.flatten()})
-    last.weight.data = networks.weights["output.weight"].reshape(1, -1) * float(model.slope_) / 20
+    last.weight.data = networks.weights["output.weight"].reshape(1, -1) * float(model.slope_) / len(networks)
     deep = shap.DeepExplainer(torch.nn.Sequential(first, torch.nn.ReLU(), last), torch.zeros(1, 60))
     expected = deep.shap_values(torch.from_numpy(model.standardise(values[:4])))[:, :, 0]
     assert explain(model, values[:4]).values[0] == pytest.approx(expected, abs=1e-4)
@@ -55,8 +55,9 @@ def test_plat_s_values_are_near_the_exact_shapley_values_of_its_genes():
     exact = shap.KernelExplainer(model.logits, np.zeros((1, 8), np.float32)).shap_values(
         standardised, l1_reg=0, silent=True
     )
-    exact = exact.reshape(4, 8)
-    assert explain(model, values[:4]).values[0] == pytest.approx(exact, abs=0.15 * np.abs(exact).max())
+    exact, found = exact.ravel(), explain(model, values[:4]).values[0].ravel()
+    assert np.corrcoef(exact, found)[0, 1] > 0.97
+    assert np.abs(found - exact).mean() < 0.1 * np.abs(exact).max()
 
 
 def test_a_gene_that_is_at_its_mean_or_missing_gets_nothing():

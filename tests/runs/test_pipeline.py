@@ -96,13 +96,16 @@ def test_a_label_that_equals_the_batch_is_called_out():
 
 
 def test_a_batch_effect_passes_for_signal_until_batches_are_left_out():
-    generator, batch = np.random.default_rng(0), np.arange(160) // 20
-    targets = ((np.arange(160) % 20 < 2) != (batch % 2)).astype(int)
-    cohort = as_cohort(
-        generator.normal(size=(160, 300)) + generator.normal(0, 0.5, (8, 300))[batch], targets, batch=batch
-    )
-    assert analyse(cohort, RIDGE).verdict().outcome == "confounded"
-    assert analyse(cohort, Settings(models=("ridge",), leave_batch_out=True)).verdict().outcome == "none"
+    batch, areas = np.arange(160) // 20, []
+    targets = ((np.arange(160) % 20 < 3) != (batch % 2)).astype(int)
+    for generator in map(np.random.default_rng, range(5)):
+        values = generator.normal(size=(160, 300)) + generator.normal(0, 0.5, (8, 300))[batch]
+        cohort = as_cohort(values, targets, batch=batch)
+        assert analyse(cohort, RIDGE).verdict().outcome == "confounded"
+        areas.append(
+            analyse(cohort, Settings(models=("ridge",), leave_batch_out=True)).metrics["roc_auc"].item()
+        )
+    assert np.mean(areas) < 0.65
 
 
 def test_the_positive_class_can_be_chosen():

@@ -96,6 +96,12 @@ CHECKS = {
         "Trains on fewer and fewer patients, to see whether more would help.",
         counts={"repeats": 2},
     ),
+    "hybrid": Check(
+        "BAH's controls",
+        "hybrid",
+        "Trains BAH again without attention, with another seed, and on two halves of the patients.",
+        only="bah",
+    ),
 }
 
 

@@ -11,4 +11,6 @@ def main() -> None:
 
 
 access = Access()
-app = st.App(main, middleware=access.middleware, lifespan=access.announce)
+app = st.App(
+    main, middleware=access.middleware, lifespan=access.announce, on_script_error=navigation.show_failure
+)

@@ -11,7 +11,7 @@ from plat_core.ui.enrichment_libraries import library_box, library_source
 from plat_core.ui.enrichment_lists import pick_comparison, pick_cut, pick_source
 from plat_core.ui.jobs import job_button
 from plat_core.ui.navigation import nothing_to_show
-from plat_core.ui.state import run_page
+from plat_core.ui.state import require_signal, run_page
 from plat_core.ui.text import plain
 
 TERMS, NETWORK, COMPARE, RANKED = VIEWS = (
@@ -28,6 +28,7 @@ with choices:
     source = pick_source(run)
     cut_place = st.container(horizontal=True, width="content")
     library_name = library_box(library_of(planted) if planted else "hallmark")
+require_signal(run, source.model)
 library = library_source(library_name)
 
 background = prepare_background(
@@ -41,8 +42,6 @@ if not len(background.terms):
         )
     nothing_to_show(plain(background.describe()))
 notes.caption(plain(background.describe()), help=plain(background.library.credit) or None)
-if run.verdict(source.model).outcome == "none":
-    notes.warning("This model does no better than chance, so none of its genes or gene sets is reliable.")
 
 bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
 view = bar.segmented_control(

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from plat_core.paths import ASSETS
+from plat_core.ui import warm_up
 from plat_core.ui.navigation import go_to, link
 
 st.title("PLAT")
@@ -17,7 +18,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         go_to("train")
     st.caption("Predicts oestrogen receptor status in real TCGA tumours. It takes a few seconds.")
 
-st.image(ASSETS / "network.svg", width=820)
+st.image(ASSETS / "network.svg", width=900)
 
 for column, (page, title, text) in zip(
     st.columns(3, border=True),
@@ -31,3 +32,5 @@ for column, (page, title, text) in zip(
     with column:
         link(page, title)
         st.caption(text)
+
+warm_up.start()

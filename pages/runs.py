@@ -4,7 +4,7 @@ from plat_core.runs.jobs import list_jobs
 from plat_core.runs.store import list_runs
 from plat_core.ui import runs
 from plat_core.ui.jobs import watch_job
-from plat_core.ui.navigation import nothing_to_show
+from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show
 
 PAGE = 20
 
@@ -20,11 +20,7 @@ for job in list_jobs():
 
 saved, damaged = list_runs()
 if not saved and not damaged:
-    nothing_to_show(
-        "Every analysis is saved here. There is none yet.",
-        home="Run the breast cancer example",
-        train="Train on other data",
-    )
+    nothing_to_show("Every analysis is saved here. There is none yet.", **FIRST_STEPS)
 if len(saved) > PAGE:
     wanted = st.text_input("Find by name", width=400).casefold()
     saved = [run for run in saved if wanted in run.name.casefold()]

@@ -15,15 +15,32 @@ _FADED = 0.4
 def branch_figure(
     branches: pd.DataFrame, classes: Sequence[str], *, chosen: int | None = None, height: int = 300
 ) -> go.Figure:
-    """The attention that each branch receives in each class."""
-    figure = new_figure(x="Branch", y="Attention received", height=height, showlegend=True)
+    """The attention that each branch receives in each class, against a line at equal shares."""
+    even = 1 / branches["branch"].nunique()
+    figure = new_figure(
+        x="Branch (dashed line: equal shares)",
+        y="Attention",
+        height=height,
+        showlegend=True,
+        shapes=[
+            {
+                "type": "line",
+                "xref": "paper",
+                "x0": 0,
+                "x1": 1,
+                "y0": even,
+                "y1": even,
+                "line": theme.REFERENCE_LINE,
+            }
+        ],
+    )
     colours = theme.class_colours(classes)
     for name, own in branches.groupby("class"):
         numbers = own["branch"].tolist()
         figure.add_bar(
             x=numbers,
             y=own["mean"].tolist(),
-            name=plain(name, width=24),
+            name=plain(name, width=18),
             customdata=[[number] for number in numbers],
             marker={"color": colours[str(name)], "opacity": _emphasis(numbers, chosen)},
             hovertemplate="Branch %{x}: %{y:.1%}",
@@ -59,7 +76,7 @@ def difference_figure(
                 "thickness": 1,
                 "width": 0,
             },
-            hovertemplate=f"{unit.capitalize()} %{{x}}: %{{y:+.3f}}<extra></extra>",
+            hovertemplate=f"{unit.capitalize()} %{{x}}: %{{y:{'+.2%' if unit == 'branch' else '+.3f'}}}<extra></extra>",
         )
     return figure.update_layout(barmode="overlay", xaxis_dtick=max(1, len(table) // 8))
 
@@ -80,7 +97,7 @@ def attention_map_figure(
         zmax=largest,
         colorscale=theme.DIVERGING if signed else theme.SEQUENTIAL,
         showscale=len(grid) > 8,
-        texttemplate="" if len(grid) > 8 else "%{z:+.1%}" if signed else "%{z:.0%}",
+        texttemplate="" if len(grid) > 8 else "%{z:+.1%}" if signed else "%{z:.1%}",
         xgap=2,
         ygap=2,
         hovertemplate="Branch %{y} to branch %{x}: %{z:.1%}<extra></extra>",

@@ -67,9 +67,10 @@ def expression_figure(values: pd.Series, labels: pd.Series, *, gene: str, height
             pointpos=0,
             hoveron="boxes",
         )
-    ticks = [plain(name, width=18) for name in colours]
+    ticks = {"tickvals": list(range(len(colours))), "ticktext": [plain(name, width=18) for name in colours]}
+    # Plotly would hide a name that reaches past the edge.
     return figure.update_layout(
-        xaxis={"tickvals": list(range(len(ticks))), "ticktext": ticks, "zeroline": False}
+        xaxis=ticks | {"zeroline": False, "autotickangles": [0, -45, -90], "ticklabeloverflow": "allow"}
     )
 
 

@@ -64,11 +64,15 @@ def model_colour(model: str) -> str:
 
 def plain(text: object, *, width: int | None = None) -> str:
     """Escape a user's text so that Plotly draws it as typed, cut to ``width`` characters if given."""
-    text = str(text)
-    if width is not None and len(text) > width:
-        text = text[: width - 1] + "…"
+    text = str(text) if width is None else shorten(str(text), width)
     # Plotly fills in %{...} in hover templates.
     return html.escape(text, quote=False).replace("%{", "&#37;{")
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut out the middle, since long names that begin alike mostly differ at their ends."""
+    end = (width - 1) // 2
+    return text if len(text) <= width else f"{text[: width - 1 - end]}…{text[len(text) - end :]}"
 
 
 def named_rows(names: Sequence[str]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from plat_core.figures.theme import model_colour
 from plat_core.models.registry import model_title
 from plat_core.runs.compare import Comparison
 from plat_core.runs.store import Run, list_runs
-from plat_core.ui.navigation import link, nothing_to_show
+from plat_core.ui.navigation import FIRST_STEPS, link, nothing_to_show
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, table
 
@@ -26,7 +26,7 @@ def pick_runs() -> list[Run]:
         nothing_to_show(
             f"A comparison needs two runs, and there is {'only one' if saved else 'none'}. "
             "Try another label, model or seed.",
-            train="Train a model",
+            **({"train": "Train another model"} if saved else FIRST_STEPS),
         )
     asked = list(dict.fromkeys(st.query_params.get_all("runs")))
     if gone := [name for name in asked if name not in saved]:

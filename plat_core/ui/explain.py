@@ -1,6 +1,10 @@
 """The parts of the Explain page."""
 
+from collections.abc import Sequence
+
+import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from plat_core.data.preprocessing import log_expression
 from plat_core.explanation.recovery import hits_in
@@ -11,14 +15,16 @@ from plat_core.figures.attention import (
     difference_figure,
 )
 from plat_core.figures.gene_lists import PLANTED_MARK, expression_figure, gene_bars_figure, recovery_figure
+from plat_core.figures.theme import shorten
 from plat_core.runs.gene_lists import GeneList, node_deltas, node_list, published_list, ranking, top_nodes
 from plat_core.runs.store import Run
+from plat_core.runs.story.explanation import ALMOST_EVEN
 from plat_core.ui.navigation import link
 from plat_core.ui.state import BRANCH, GENE, NODE
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, clickable_chart, download_buttons
 
-_RANKING_SHOWN = 25
+_RANKING_SHOWN = 15
 _NODE_BRANCH = "branch-of-node"
 
 
@@ -35,46 +41,37 @@ def show_network(run: Run, of_class: str) -> None:
         )
         return
 
-    first, second = st.columns([2, 3], gap="medium")
-    with first:
+    network, bars, expression = st.columns([8, 7, 5], gap="medium")
+    branches = run.table("network/branches")
+    with network.container(gap="xsmall"):
         st.markdown(
             "**1. Click a branch**",
             help="A branch sums up all genes in its own way. Attention is how much the other branches draw on it.",
         )
-        clickable_chart(
-            branch_figure(run.table("network/branches"), run.classes, chosen=branch, height=230),
-            key="branches",
-            sets=BRANCH,
-        )
-    with second:
+        figure = branch_figure(branches, run.classes, chosen=branch, height=200)
+        clickable_chart(figure, key="branches", sets=BRANCH)
         st.markdown(
             f"**2. Click a node of branch {branch}**",
             help="A node is one weighted sum of genes. A long bar separates the classes; the line is its 95% interval.",
         )
-        figure = difference_figure(
-            nodes[nodes["branch"] == branch],
-            "node",
-            run.classes,
-            y="Activation difference",
-            chosen=state[NODE],
-            height=230,
-        )
+        own = nodes[nodes["branch"] == branch]
+        figure = difference_figure(own, "node", run.classes, y="Difference", chosen=state[NODE], height=200)
         clickable_chart(figure, key="nodes", sets=NODE)
     genes = node_list(run, branch, state[NODE], of_class=of_class)
-    _show_genes(
-        run,
-        genes,
-        heading=f"3. Click a gene of branch {branch}, node {state[NODE]}",
-        x="Weight in the node",
-        count=genes.size,
+    heading = f"3. Click a gene of branch {branch}, node {state[NODE]}"
+    _show_genes(run, genes, (bars, expression), heading=heading, x="Weight in the node", count=genes.size)
+    with bars:
+        link("enrichment", "Find the pathways of these genes", genes="node")
+    st.caption(
+        f"{_read_attention(branches)} {_about_member(run)} One node's genes vary from one training to the "
+        "next; the gene ranking is steadier."
     )
-    link("enrichment", "Find the pathways of these genes", genes="node")
-    st.caption(f"{_about_member(run)} One node's genes vary with the seed; the gene ranking is steadier.")
 
 
 def show_attention(run: Run, of_class: str) -> None:
     branches, attention, nodes = (run.table(f"network/{name}") for name in ("branches", "attention", "nodes"))
     own = branches[branches["class"] == of_class]
+    st.markdown(_read_attention(branches))
     first, second = st.columns(2, gap="medium")
     with first:
         st.markdown("**Attention by class**")
@@ -94,9 +91,9 @@ def show_attention(run: Run, of_class: str) -> None:
         for name in (run.classes if len(run.classes) == 2 else [of_class])
         if name in set(branches["class"])
     ]
-    maps = [(f"Attention map: {plain(name)}", name, "mean") for name in names]
+    maps = [(f"Attention map: {plain(shorten(name, 24))}", name, "mean") for name in names]
     if len(own):
-        maps.append((f"{plain(of_class)} less the rest", of_class, "difference"))
+        maps.append((f"{plain(shorten(of_class, 24))} minus the rest", of_class, "difference"))
     for column, (title, name, value) in zip(st.columns(3), maps, strict=False):
         with column:
             st.markdown(f"**{title}**")
@@ -115,14 +112,15 @@ def show_attention(run: Run, of_class: str) -> None:
 
 def show_ranking(run: Run, of_class: str, model: str) -> None:
     genes = ranking(run, model=model, of_class=of_class)
-    _show_genes(
-        run, genes, heading="The genes that the whole model uses most", x="Attribution", count=_RANKING_SHOWN
-    )
+    bars, expression = st.columns(2, gap="medium")
+    heading = "The genes that the whole model uses most"
+    _show_genes(run, genes, (bars, expression), heading=heading, x="Attribution", count=_RANKING_SHOWN)
     st.caption("A gene's attribution is its part in the gap between the model's scores for the classes.")
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
         link("enrichment", "Find their pathways", genes="attribution")
         link("genes", "See the evidence for each gene")
-    download_buttons(genes.table.rename(columns={"score": "attribution"}).reset_index(), name="gene_ranking")
+        table = genes.table.rename(columns={"score": "attribution"}).reset_index()
+        download_buttons(table, name="gene_ranking")
 
 
 def show_recovery(run: Run, model: str) -> None:
@@ -144,29 +142,43 @@ def show_recovery(run: Run, model: str) -> None:
     )
 
 
-def _show_genes(run: Run, genes: GeneList, *, heading: str, x: str, count: int) -> None:
-    top = genes.top(count)
+def _show_genes(
+    run: Run, genes: GeneList, places: Sequence[DeltaGenerator], *, heading: str, x: str, count: int
+) -> None:
+    top, (bars, expression) = genes.top(count), places
     if top.empty:
-        st.info("No gene has any weight here.")
+        bars.info("No gene has any weight here.")
         return
     gene = st.session_state[GENE] if st.session_state.get(GENE) in top.index else top.index[0]
     planted = run.planted_genes
-    bars, expression = st.columns(2, gap="medium")
-    with bars:
-        st.markdown(f"**{heading}**")
+    with bars.container(gap="xsmall"):
+        st.markdown(
+            f"**{heading}**",
+            help="A longer bar counts for more. Its colour is the class in which the gene is higher.",
+        )
         figure = gene_bars_figure(top, run.classes, genes.of_class, x=x, chosen=gene, planted=planted)
         clickable_chart(figure, key=f"genes-{x}", sets=GENE)
-        if planted:
-            st.caption(
-                f"{PLANTED_MARK} marks a planted gene: {top.index.isin(planted).sum()} of these {len(top)}."
-            )
-    with expression:
-        st.markdown(f"**{plain(top['label'][gene])} in each class**")
+    with expression.container(gap="xsmall"):
+        st.markdown(f"**{plain(shorten(top['label'][gene], 24))} in each class**")
         if run.has_patients:
             values = log_expression(run.cohort, [gene])[gene]
             chart(expression_figure(values, run.cohort.labels, gene=top["label"][gene]), key="expression")
         else:
             st.info("This run was exported without its patients' values.")
+        if planted:
+            st.caption(
+                f"{PLANTED_MARK} marks a planted gene: {top.index.isin(planted).sum()} of these {len(top)}."
+            )
+
+
+def _read_attention(branches: pd.DataFrame) -> str:
+    shares, count = branches["mean"], branches["branch"].nunique()
+    if count == 1:
+        return "With one branch, attention has nothing to choose between."
+    spread = f"{shares.min():.1%} to {shares.max():.1%} a branch, where equal shares are {1 / count:.1%}"
+    if (shares * count - 1).abs().max() < ALMOST_EVEN:
+        return f"**Attention is almost even** ({spread}), so it singles out no branch."
+    return f"**Attention is uneven** ({spread}). The Controls page tests whether that matters."
 
 
 def _about_member(run: Run) -> str:

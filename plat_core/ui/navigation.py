@@ -7,6 +7,7 @@ import streamlit as st
 
 from plat_core.errors import InputError
 from plat_core.paths import APP_FOLDER
+from plat_core.ui import warm_up
 from plat_core.ui.text import plain
 
 SECTIONS = {
@@ -18,20 +19,25 @@ SECTIONS = {
         "network": "Network",
         "explain": "Explain",
         "genes": "Genes",
-        "shap_values": "SHAP",
         "enrichment": "Enrichment",
-        "controls": "Controls",
-        "hybrid": "Inside BAH",
     },
     "4 · Use and share": {
         "report": "Report",
-        "panel": "Gene panel",
         "predict": "Predict",
+        "panel": "Gene panel",
         "compare": "Compare",
         "runs": "Runs",
     },
-    "Research": {"studies": "Studies"},
+    "Go deeper": {
+        "controls": "Controls",
+        "shap_values": "SHAP",
+        "studies": "Studies",
+        "hybrid": "Inside BAH",
+    },
 }
+FIRST_STEPS = {"home": "Run the breast cancer example", "train": "Train on other data"}
+"""The links of a page that needs a run and has none."""
+_STYLE = Path(__file__).with_name("style.css")
 _CHART_DOWNLOADS = Path(__file__).with_name("chart_downloads.js").read_text(encoding="utf-8")
 
 
@@ -41,8 +47,7 @@ def _path(page: str) -> str:
 
 def show_page() -> None:
     st.set_page_config(page_icon=APP_FOLDER / "assets" / "icon.svg", layout="wide", initial_sidebar_state=220)
-    # Streamlit leaves a sixth of a projector's height empty above the title.
-    st.html("<style>.stMainBlockContainer {padding: 3.2rem 2.5rem 3rem}</style>")
+    st.html(_STYLE)
     st.sidebar.html(f"<script>{_CHART_DOWNLOADS}</script>", unsafe_allow_javascript=True)
     sections = {
         section: [st.Page(_path(page), title=title, default=page == "home") for page, title in pages.items()]
@@ -50,10 +55,25 @@ def show_page() -> None:
     }
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · PLAT")
+    warm_up.wait()
     try:
         page.run()
     except (InputError, OSError) as error:
         st.error(plain(error))
+
+
+def show_failure(error: Exception) -> bool:
+    """Stand in for Streamlit's error box, in pages, fragments and callbacks alike."""
+    if isinstance(error, InputError | OSError):
+        st.error(plain(error))
+    elif isinstance(error, MemoryError):
+        st.error("This computer ran out of memory. Close other programs or use fewer genes, and try again.")
+    else:
+        st.error(
+            "PLAT could not finish this page. Your files and saved runs are unchanged. Reload the page to "
+            "try again. If it happens again, report the message in the terminal where PLAT was started."
+        )
+    return True
 
 
 def link(page: str, label: str, **query: str) -> None:

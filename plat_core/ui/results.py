@@ -45,8 +45,11 @@ def show_verdict(run: Run, model: str) -> None:
     words, picture = st.columns(2, gap="large")
     with words:
         bullets([*verdict.evidence, *check_readings(run, "permutation", model)])
-        if verdict.outcome != "none":
-            link("explain", "See which genes carry the signal")
+        with st.container(horizontal=True, gap="medium"):
+            link("story", "Go through the story")
+            if verdict.outcome != "none":
+                link("explain", "See the genes")
+            link("report", "Get the report")
     with picture:
         truth = run.record["truth"]
         chart(

@@ -7,7 +7,7 @@ import streamlit as st
 
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
-from plat_core.ui.navigation import nothing_to_show
+from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show
 from plat_core.ui.text import plain
 
 if TYPE_CHECKING:
@@ -52,9 +52,7 @@ def current_run() -> "Run":
     folders = {folder.name: folder for folder in run_folders()}
     if not folders:
         nothing_to_show(
-            "There is no trained model yet. Train one first; the example takes a few seconds.",
-            home="Run the breast cancer example",
-            train="Train on other data",
+            "There is no trained model yet. Train one first; the example takes a few seconds.", **FIRST_STEPS
         )
     run_id = st.query_params.get("run") or st.session_state.get(_RUN) or next(iter(folders))
     try:
@@ -76,7 +74,9 @@ def run_page(title: str) -> "Run":
     run = current_run()
     mark = " :orange-badge[Simulated data]" if run.simulated else ""
     sizes = f"{sum(run.record['class_sizes']):,} samples × {run.record['genes']:,} genes"
-    heading.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
+    # style.css offers the Inside BAH page where it finds this key.
+    about = heading.container(key="run-with-bah" if "bah" in run.models else None)
+    about.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
     return run
 
 

@@ -12,7 +12,7 @@ _STEP = "story-step"
 # A step fills the window, and its words grow with it, so that it can be read from the back of a room.
 _STYLE = """<style>
 .stMainBlockContainer.stMainBlockContainer {padding-bottom: 0}
-.st-key-story-chart {flex: none; height: max(20rem, 100vh - 15.5rem)}
+.st-key-story-chart {flex: none; height: max(20rem, 100vh - 14.2rem)}
 .st-key-story-words p {font-size: clamp(1rem, min(1.36vw, 2.4vh), 1.8rem); line-height: 1.4}
 .st-key-story-terms p {font-size: clamp(0.85rem, min(1.05vw, 1.85vh), 1.3rem); line-height: 1.35}
 .st-key-story-terms p {margin-bottom: 0.4em; opacity: 0.8}

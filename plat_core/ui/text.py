@@ -2,8 +2,16 @@
 
 import re
 
-# Streamlit goes on to read links, emoji, icons and arrows out of text that Markdown has unescaped.
-_SECOND_READING = re.compile(r"[:@](?=\S)|(?<=www)\.|[-<>](?=[->=])", re.IGNORECASE)
+# Streamlit goes on to read some things out of text that Markdown has unescaped. Each match ends where an
+# invisible character must go to prevent that.
+_SECOND_READING = re.compile(
+    r"""
+    :(?=[\w+-]+:)                                       # an emoji or an icon, such as :smile:
+    | https?:(?=//) | www(?=\.) | @(?=[\w-]+\.)         # a web or e-mail address
+    | (?<!\S)[-<>~](?=(?:->|[->=])(?!\S))               # an arrow, a dash or a sign, such as ->
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _WORD_JOINER = "\u2060"
 

@@ -195,11 +195,14 @@ def _device() -> "Future[str]":
 def show_device() -> None:
     """Say where training will run. Only torch can tell, so the answer comes from the worker a moment later."""
 
-    @st.fragment(run_every=None if _device().done() else 1)
-    def show() -> None:
-        if not _device().done():
-            st.caption("Looking for a GPU…")
-        elif _device().exception() is None:
-            st.caption(f"Training runs on this computer's {_device().result()}.")
+    @st.fragment(run_every=1)
+    def look() -> None:
+        if _device().done():
+            # Only a run of the whole page stops a fragment's timer.
+            st.rerun()
+        st.caption("Looking for a GPU…")
 
-    show()
+    if not _device().done():
+        look()
+    elif _device().exception() is None:
+        st.caption(f"Training runs on this computer's {_device().result()}.")

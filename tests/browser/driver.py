@@ -13,8 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PLAT = (sys.executable, "-m", "plat_core", "app", "--no-browser", "--port", "0")
+FAILURE = "PLAT could not finish this page"
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=45_000)
 
 
 @contextmanager
@@ -42,7 +43,7 @@ class Visitor:
         self.context = browser.new_context(
             viewport={"width": size[0], "height": size[1]}, color_scheme=scheme
         )
-        self.context.set_default_timeout(90_000)
+        self.context.set_default_timeout(45_000)
         self.page = self.context.new_page()
         self.faults = []
         self.page.on("console", self._check_message)
@@ -70,7 +71,7 @@ class Visitor:
             self.page.wait_for_timeout(200)
             self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
             expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
-        assert self.page.get_by_test_id("stException").count() == 0
+        assert self.page.get_by_test_id("stException").or_(self.page.get_by_text(FAILURE)).count() == 0
 
     def go(self, title):
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()

@@ -20,7 +20,7 @@ from plat_core.runs.story.step import Step, has_signal, own_scores, quoted
 
 _GENES, _PATHWAYS = "The genes", "The pathways"
 _GENES_SHOWN = 15
-_ALMOST_EVEN = 0.1
+ALMOST_EVEN = 0.1
 
 
 def tell_model(run: Run, of_class: str) -> Step:
@@ -53,7 +53,7 @@ def describe_attention(state: pd.Series) -> str:
     even = 1 / len(received)
     if len(received) == 1:
         return "With one branch, attention has nothing to choose between."
-    if np.abs(received / even - 1).max() < _ALMOST_EVEN:
+    if np.abs(received / even - 1).max() < ALMOST_EVEN:
         return f"Attention is almost even, at about {even:.0%} a branch, so none stands out."
     return (
         f"Branch {received.argmax() + 1} gets the most attention: {received.max():.0%}, where an even "

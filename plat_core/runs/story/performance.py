@@ -22,7 +22,8 @@ def tell_question(run: Run, of_class: str) -> Step:
     if len(sizes) == 2:
         who += ": " + " and ".join(f"{size:,} {quoted(name)}" for name, size in sizes.items())
     else:
-        who += f" in {len(sizes)} classes, of {min(sizes.values()):,} to {max(sizes.values()):,} each"
+        span = " to ".join(f"{size:,}" for size in sorted({min(sizes.values()), max(sizes.values())}))
+        who += f" in {len(sizes)} classes, of {span} each"
     how = "made up by a computer" if run.simulated else "measured"
     return Step(
         "The question and the patients",

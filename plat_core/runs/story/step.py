@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
+from plat_core.figures.theme import shorten
 from plat_core.runs.store import Run
 
 RESEARCH_ONLY = "for research, not for diagnosis"
@@ -55,4 +56,4 @@ def own_scores(run: Run) -> pd.DataFrame:
 
 def quoted(name: str) -> str:
     """A user's name inside a sentence. It may be a number or a phrase, or too long for one screen."""
-    return f"“{name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + '…'}”"
+    return f"“{shorten(name, _LONGEST_NAME)}”"

@@ -13,7 +13,6 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import torch
-from large_matrix import time_and_peak
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -22,6 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from torch import nn
 
+from benchmarks.large_matrix import time_and_peak
 from benchmarks.timing import print_table
 from plat_core import BAHClassifier, RidgeClassifier, load_cohort
 from plat_core.data.folds import assign_folds

@@ -1,5 +1,7 @@
 """The yardstick: the networks as ``torch.nn`` modules, trained one at a time on genes."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 import numpy as np
 import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -48,7 +50,10 @@ class PlainFT(nn.Module):
 
 
 class PlainLoop(ClassifierMixin, BaseEstimator):
-    """Two classes, default initial weights, fused Adam at 0.001, 50 epochs, batches of 32."""
+    """Two classes, default initial weights, fused Adam at 0.001, 50 epochs, batches of 32.
+
+    ``pace`` goes through the batches, and may stop early to time only some of them.
+    """
 
     def __init__(
         self,
@@ -56,11 +61,13 @@ class PlainLoop(ClassifierMixin, BaseEstimator):
         sizes: tuple[int, ...] = (),
         seed: int = 0,
         device: str = "cpu",
+        pace: Callable[[Sequence], Iterable] = iter,
     ) -> None:
         self.module = module
         self.sizes = sizes
         self.seed = seed
         self.device = device
+        self.pace = pace
 
     def standardise(self, values: np.ndarray) -> torch.Tensor:
         return torch.tensor(self.scaler_.transform(values), dtype=torch.float32, device=self.device)
@@ -72,12 +79,12 @@ class PlainLoop(ClassifierMixin, BaseEstimator):
         inputs, targets = self.standardise(values), torch.tensor(codes, device=self.device).float()
         self.network_ = self.module(inputs.shape[1], *self.sizes).to(self.device)
         optimiser = torch.optim.Adam(self.network_.parameters(), lr=0.001, fused=True)
-        for _ in range(50):
-            for batch in torch.randperm(len(inputs), device=self.device).split(32):
-                optimiser.zero_grad()
-                logits = self.network_(inputs[batch])[:, 0]
-                nn.functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
-                optimiser.step()
+        epochs = (torch.randperm(len(inputs), device=self.device) for _ in range(50))
+        for batch in self.pace([batch for epoch in epochs for batch in epoch.split(32)]):
+            optimiser.zero_grad()
+            logits = self.network_(inputs[batch])[:, 0]
+            nn.functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
+            optimiser.step()
         return self
 
     def predict_proba(self, values: np.ndarray) -> np.ndarray:

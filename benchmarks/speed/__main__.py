@@ -1,0 +1,97 @@
+"""Time every feature beside the plain way of doing it: python -m benchmarks.speed
+
+A plain time marked ≈ is scaled up from the share of it that was run. In Python, imports are not timed and
+memory is the rise above the loaded cohort. For commands and the dashboard it is the peak of all of PLAT's
+processes. A plain script's time is that of its imports in a new interpreter plus that of its steps.
+"""
+
+import argparse
+import os
+import tempfile
+import warnings
+from collections.abc import Collection, Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.plain import PlainLoop
+from benchmarks.speed.features import FEATURES, NO_COUNTERPART
+from benchmarks.speed.interfaces import SCRIPTS, command_costs, dashboard_costs, plain_job, script_cost
+from benchmarks.speed.stopwatch import Cost, measure_steadily
+from benchmarks.speed.workload import Workload
+from benchmarks.timing import print_table, side_by_side
+from plat_core import PLATClassifier, load_cohort
+
+SIZES = {"small": (100, 1000), "medium": (500, 20_000), "large": (5000, 20_000)}
+INTERFACES = ("python", "command", "dashboard")
+BREAST = "breast"
+_COLUMNS = ("Through", "PLAT, s", "Plain, s", "Times as fast", "PLAT, MiB", "Plain, MiB", "Plain way")
+
+
+def row(title: str, interface: str, ours: Cost, plain: Cost | None, plain_way: str) -> list[object]:
+    if plain is None:
+        return [title, interface, ours.seconds, "", "", round(ours.megabytes), "", NO_COUNTERPART]
+    scaled = plain.seconds > plain.run_seconds
+    return [
+        title,
+        interface,
+        ours.seconds,
+        f"≈ {float(f'{plain.seconds:.3g}'):,g}" if scaled else plain.seconds,
+        plain.seconds / ours.seconds,
+        round(ours.megabytes),
+        round(plain.megabytes),
+        f"{plain_way}; {100 * plain.run_seconds / plain.seconds:.2g}% run" if scaled else plain_way,
+    ]
+
+
+def rows(work: Workload, features: Collection[str], interfaces: Collection[str]) -> Iterator[list[object]]:
+    # Only at the smallest size are lazy imports a large part of the time, and a second run cheap.
+    warm_up = (work.samples, work.genes) == SIZES["small"]
+
+    @cache
+    def plain_cost(step: str) -> Cost | None:
+        job = plain_job(work, step)
+        return job and measure_steadily(job, warm_up=warm_up)
+
+    for name in features if "python" in interfaces else ():
+        feature = FEATURES[name]
+        ours = measure_steadily(feature.prepare(work)[0], warm_up=warm_up)
+        yield row(feature.title, "Python", ours, plain_cost(name), feature.plain_way)
+    for interface, costs in (("command", command_costs), ("dashboard", dashboard_costs)):
+        for name, ours in costs(work, features) if interface in interfaces else ():
+            plain = script_cost(SCRIPTS[name], plain_cost)
+            yield row(SCRIPTS[name].title, interface, ours, plain, "script")
+
+
+def breast_row() -> list[object]:
+    cohort = load_cohort("tcga_brca", "er_status")
+    data = cohort.expression.to_numpy(np.float32), cohort.labels.to_numpy()
+    ours, plain = side_by_side(
+        lambda: PLATClassifier(device="cpu").fit(*data), lambda: PlainLoop().fit(*data)
+    )
+    return ["Default ensemble against one plain network", ours, plain, plain / ours]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = [*FEATURES, BREAST]
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
+    parser.add_argument("--features", nargs="+", choices=names, default=names)
+    arguments = parser.parse_args()
+    features = [name for name in FEATURES if name in arguments.features]
+    # Solvers that are cut short say that they have not converged.
+    warnings.simplefilter("ignore")
+    for size in arguments.sizes if features else ():
+        samples, genes = SIZES[size]
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["PLAT_HOME"] = f"{folder}/home"
+            work = Workload(Path(folder), samples=samples, genes=genes)
+            print_table([f"{samples:,} × {genes:,}", *_COLUMNS], rows(work, features, arguments.interfaces))
+    if BREAST in arguments.features:
+        print_table(["tcga_brca ER", "PLAT, s", "Plain, s", "Times as fast"], [breast_row()])
+
+
+if __name__ == "__main__":
+    main()

@@ -146,7 +146,7 @@ def _ablation(results: StudyResults) -> pd.DataFrame:
             "Size": f"{'q' if row['size'] == 'branches' else 'h'} = {row['value']}",
             "ROC-AUC": _mean(row, "roc_auc"),
             "Published": _mean(row, "published_roc_auc"),
-            "Gain over 1": "" if row["value"] == 1 else f"{row['difference']:+.3f}",
+            "Gain over 1": "" if row["value"] == 1 else f"{row['difference']:+z.3f}",
             "Wilcoxon p": "" if row["value"] == 1 else f"{row['p_value']:.2g}",
         }
         for row in results.ablation.to_dict("records")
@@ -156,7 +156,7 @@ def _ablation(results: StudyResults) -> pd.DataFrame:
 def _ablation_findings(results: StudyResults) -> list[str]:
     return [
         f"{place_text(row, results.study.varied or ['p'])}: going from one to four {row['size']} changes "
-        f"ROC-AUC by {row['difference']:+.3f} (Wilcoxon p = {row['p_value']:.2g})."
+        f"ROC-AUC by {row['difference']:+z.3f} (Wilcoxon p = {row['p_value']:.2g})."
         for row in results.ablation.query("value == 4").to_dict("records")
     ]
 

@@ -2,6 +2,8 @@ def test_a_sweep_is_cancelled_resumed_read_and_found_again(visitor, home):
     visitor.open("studies")
     visitor.sees("No study has been run yet")
     visitor.choose("Study", "Free sweep")
+    # Ridge alone keeps the test short.
+    visitor.press("Clear all")
     visitor.page.get_by_role("button", name="Start the study").click()
     visitor.press("Cancel")
     visitor.sees("was cancelled")

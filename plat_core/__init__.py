@@ -1,13 +1,9 @@
 """Train and explain classifiers on gene expression."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from plat_core.errors import InputError
-
-if TYPE_CHECKING:
-    from plat_core.data.bundled import load_cohort as load_cohort
-    from plat_core.data.cohort import Cohort as Cohort
 
 __version__ = "0.1.0"
 
@@ -23,6 +19,9 @@ _MODULES = {
     "Settings": "runs.settings",
     "ModelOptions": "models.registry",
     "open_run": "runs.store",
+    "predict": "runs.predict",
+    "export_run": "runs.exchange",
+    "import_run": "runs.exchange",
     "write_report": "runs.report",
     "compare_runs": "runs.compare",
     "run_study": "studies.run",

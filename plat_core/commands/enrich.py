@@ -50,7 +50,9 @@ def run(arguments: Namespace) -> None:
     if arguments.out and arguments.out.exists():
         raise InputError(f"{arguments.out} already exists. Choose a new file.")
 
-    background = prepare_background(gene_lists.background(opened), arguments.library, symbols=opened.symbols)
+    genes = gene_lists.ranking(opened, model=model, by=arguments.by, of_class=of_class)
+    measured = genes.background or gene_lists.background(opened)
+    background = prepare_background(measured, arguments.library, symbols=opened.symbols)
     if not len(background.terms):
         raise InputError(background.describe())
     if arguments.ranked:
@@ -59,7 +61,6 @@ def run(arguments: Namespace) -> None:
         background, terms = ranking.background, ranking.test(progress=show_progress)
         show_progress(1, "Done")
     else:
-        genes = gene_lists.ranking(opened, model=model, by=arguments.by, of_class=of_class)
         terms = background.enrich(
             Cut(arguments.top or genes.size, _DIRECTIONS.get(arguments.direction, 0)).take(genes)
         )

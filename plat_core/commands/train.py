@@ -58,7 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from plat_core.data.labels import label_cohort
 
-    chosen = vars(arguments) | {"models": tuple(dict.fromkeys(arguments.model or Settings.models))}
+    chosen = vars(arguments).copy()
+    chosen["models"] = tuple(dict.fromkeys(arguments.model or Settings.models))
     chosen["options"] = ModelOptions(**{each.name: chosen[each.name] for each in fields(ModelOptions)})
     settings = Settings(**{each.name: chosen[each.name] for each in fields(Settings)})
     cohort = label_cohort(read_from_arguments(arguments), arguments.label)

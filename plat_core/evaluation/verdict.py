@@ -69,7 +69,7 @@ def judge(
     score = f"AUC {own.value:.2f}, 95% interval {own.low:.2f} to {own.high:.2f}"
     simpler = {name: row for name, row in rows.items() if name in _TITLES}
     evidence = [
-        f"{'Better than' if own.low > 0.5 else 'Not clearly better than'} chance, which scores 0.5 ({score}; {format_p(own.p_value)}).",
+        f"{'Better' if own.low > 0.5 else 'Not clearly better'} than chance ({score}; {format_p(own.p_value)}).",
         *(_compare(row, reference_title(name, names)) for name, row in simpler.items()),
     ]
     batch = names.get(BATCH)
@@ -91,7 +91,8 @@ def judge(
             "No batch holds more than one class, but each was tested by a model that had not seen it."
         )
     if not own.low > 0.5:
-        headline = f"These data do not show that {title} can predict {label}: it is not clearly better than chance ({score})."
+        headline = f"These data do not show that {title} can predict {label}: "
+        headline += f"it is not clearly better than chance ({score})."
         return Verdict("none", headline, evidence)
 
     as_good = [name for name, row in simpler.items() if row.low <= 0]
@@ -121,7 +122,8 @@ def _simpler_way(rows: dict[str, Any], names: dict[str, str]) -> str:
         ("A simpler model may be as good: it is not clearly better than", lambda row: True),
     ):
         if found := [name for name, row in rows.items() if holds(row)]:
-            return f"{opening} {'; '.join(_TITLES[name] if name == COLUMNS else reference_title(name, names) for name in found)}."
+            titles = (_TITLES[name] if name == COLUMNS else reference_title(name, names) for name in found)
+            return f"{opening} {'; '.join(titles)}."
     return ""
 
 

@@ -73,7 +73,7 @@ def view_member(model: PLATClassifier, fold: Fold) -> MemberView:
         member, rows, values = 0, fold.test_rows, fold.test_values
         description = "the network of one cross-validation fold"
     else:
-        candidates = np.flatnonzero(model.focus_powers_ == _FOCUS_POWER)
+        candidates = np.flatnonzero(model.focus_powers_ == _FOCUS_POWER).tolist()
         left_out = {member: model.sample_folds_ == model.member_folds_[member] for member in candidates}
         member = max(left_out, key=lambda member: len(np.unique(fold.training_targets[left_out[member]])))
         rows, values = fold.training_rows[left_out[member]], fold.training_values[left_out[member]]

@@ -59,12 +59,8 @@ def calibration_figure(scores: pd.DataFrame, classes: Sequence[str], of_class: s
     for model, own in scores.groupby("model", sort=False):
         inside, probabilities = _one_against_rest(own, classes, of_class)
         bins = np.array_split(np.argsort(probabilities), int(np.clip(len(own) // 15, 2, _CALIBRATION_BINS)))
-        _add_curve(
-            figure,
-            *np.array([(probabilities[rows].mean(), inside[rows].mean()) for rows in bins]).T,
-            str(model),
-            mode="lines+markers",
-        )
+        predicted, observed = np.array([(probabilities[rows].mean(), inside[rows].mean()) for rows in bins]).T
+        _add_curve(figure, predicted, observed, str(model), mode="lines+markers")
     return figure
 
 

@@ -33,7 +33,7 @@ class LinearClassifier(GeneClassifier):
     def _fit(self, training: Training) -> None:
         values = self.standardise(training.values)
         inside = training.targets[:, None] == explained_classes(len(self.classes_))
-        seed = np.random.default_rng(self.random_state).integers(2**32)
+        seed = int(np.random.default_rng(self.random_state).integers(2**32))
         folds = assign_folds(training.targets, training.groups, folds=3, seed=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             # The weakest penalties converge slowly, and are judged by their inner score all the same.

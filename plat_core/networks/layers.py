@@ -99,7 +99,7 @@ class _Attend(torch.autograd.Function):
         return _from_lanes([_product(attention, value)], projected, heads)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         query, key, value, attention = context.saved_tensors
         (mixed,) = _to_lanes(gradient.contiguous(), 1, len(query), context.heads)
         scores = _product(mixed, value.transpose(0, 1)).mul_(attention)
@@ -125,7 +125,7 @@ class _Normalise(torch.autograd.Function):
         return centred
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> Tensor:
         normalised, scale = context.saved_tensors
         share = 1 / gradient.shape[1]
         result = gradient * normalised

@@ -15,7 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from joblib import cpu_count
 
 from plat_core.errors import InputError
-from plat_core.runs.jobs import Job, Status, list_jobs
+from plat_core.runs.jobs import DISK_FULL, Job, Status, list_jobs
 
 _CORES_PER_JOB = 4
 
@@ -70,7 +70,7 @@ def _explain(error: Exception) -> str:
         return str(error)
     # safetensors and pyarrow pass the system's message on in errors of their own.
     if os.strerror(errno.ENOSPC) in str(error):
-        return "The disk is full. Free some space, then run it again."
+        return DISK_FULL
     if isinstance(error, MemoryError) or "allocate memory" in str(error):
         return "There was not enough memory. Close other programs, or choose fewer samples."
     return f"{type(error).__name__}: {error}"

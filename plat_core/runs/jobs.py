@@ -21,6 +21,7 @@ from plat_core.paths import home_folder
 from plat_core.runs.folders import delete_folder, write_json
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
+DISK_FULL = "The disk is full. Free some space, then run it again."
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,10 @@ class Job:
 
     def start(self) -> "Job":
         """Start the job, or start it again after it failed or was cancelled."""
-        if self._process():
+        if self.status().active:
             return self
+        # A process that has reported its end may still be on its way out.
+        self._stop()
         (self.folder / "status.json").unlink(missing_ok=True)
         with (self.folder / "log.txt").open("wb") as log:
             child = psutil.Popen(
@@ -96,20 +99,23 @@ class Job:
         return status
 
     def cancel(self) -> None:
-        if process := self._process():
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                for member in family:
-                    with suppress(psutil.NoSuchProcess):
-                        member.kill()
-                while self._process():
-                    time.sleep(0.02)
+        if self.status().active:
+            self._stop()
             if self.status().state != "done":
                 self.report(Status("cancelled"))
 
     def delete(self) -> None:
-        self.cancel()
+        self._stop()
         delete_folder(self.folder)
+
+    def _stop(self) -> None:
+        if process := self._process():
+            with suppress(psutil.NoSuchProcess):
+                for member in (*process.children(recursive=True), process):
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
+            while self._process():
+                time.sleep(0.02)
 
     def _process(self) -> psutil.Process | None:
         with suppress(OSError, ValueError, psutil.Error):
@@ -121,7 +127,7 @@ class Job:
 
     def _cause_of_death(self) -> str:
         if psutil.disk_usage(str(self.folder.parent)).free < 2**20:
-            return "The disk is full. Free some space, then run it again."
+            return DISK_FULL
         return "Its process was stopped from outside, by a restart, a kill or a lack of memory."
 
 

@@ -85,7 +85,10 @@ def analyse(
         progress(_TRAINING_SHARE, "Finding pathways")
         mapping = map_genes(cohort.expression.columns, cohort.symbols)
         tables["gene_ids"] = gene_id_table(mapping)
-        tables["enrichment"] = enrichment_table(tables[f"genes/{settings.models[0]}"], cohort.symbols)
+        genes = tables[f"genes/{settings.models[0]}"]
+        if settings.models[0] == "bah":
+            genes = genes[genes["gene"].isin(tables["hybrid/attention"].index)]
+        tables["enrichment"] = enrichment_table(genes, cohort.symbols)
         tables["confounders"] = audit.columns
         if cohort.truth:
             tables["truth"] = cohort.truth.genes

@@ -44,9 +44,8 @@ class Settings:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Settings":
         """The inverse of ``dataclasses.asdict``, after a trip through JSON."""
-        return cls(
-            **record | {"models": tuple(record["models"]), "options": ModelOptions(**record["options"])}
-        )
+        record = dict(record, models=tuple(record["models"]), options=ModelOptions(**record["options"]))
+        return cls(**record)
 
     def arguments(self) -> list[str]:
         """The options of ``plat train`` that choose these settings."""

@@ -42,7 +42,7 @@ class Access:
         print(
             f"PLAT is running. Open this link, and press Ctrl+C here to stop:\n\n  {link}{self._token}\n",
             flush=True,
-        )  # noqa: T201
+        )
         if os.environ.get("PLAT_OPEN_BROWSER"):
             threading.Thread(target=webbrowser.open, args=[link + self._ticket], daemon=True).start()
         yield

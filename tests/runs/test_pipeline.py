@@ -50,7 +50,13 @@ def test_attention_is_shared_out_and_leads_to_the_receptor(example):
     received = example.table("network/branches").groupby("class")["mean"].sum()
     np.testing.assert_allclose(received, 1, atol=1e-5)
     branch, node = next(iter(top_nodes(example).items()))
-    nodes = example.table("network/nodes").query("branch == @branch and node == @node").set_index("class")
+    nodes = (
+        example.table("network/nodes")
+        .set_index(["branch", "node"])
+        .sort_index()
+        .loc[branch, node]
+        .set_index("class")
+    )
     assert nodes["difference"]["Positive"] == pytest.approx(
         nodes["mean"]["Positive"] - nodes["mean"]["Negative"]
     )

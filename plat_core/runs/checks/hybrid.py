@@ -23,10 +23,9 @@ def measure(trial: Trial) -> Findings:
 
 def readings(run: Run, results: Results) -> list[str]:
     whole = run.table("hybrid/ablation").set_index("part")["roc_auc"]["fused"]
-    lines = [
-        f"Without its attention, BAH's AUC is {results.table('ablation')['roc_auc'].item():.3f}, against {whole:.3f} with it."
-    ]
-    return lines + [
-        f"Two {row.between} share {row.shared:.0f} of the {row.top} genes that get most attention; random lists would share {row.chance:.1f}."
+    without = results.table("ablation")["roc_auc"].item()
+    return [f"Without its attention, BAH's AUC is {without:.3f}, against {whole:.3f} with it."] + [
+        f"Two {row.between} share {row.shared:.0f} of the {row.top} genes that get most attention; "
+        f"random lists would share {row.chance:.1f}."
         for row in results.table("agreement").itertuples()
     ]

@@ -6,15 +6,18 @@ processes. A plain script's time is that of its imports in a new interpreter plu
 """
 
 import argparse
+import compileall
 import os
 import tempfile
+import time
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+import plat_core
 from benchmarks.plain import PlainLoop
 from benchmarks.speed.features import FEATURES, NO_COUNTERPART
 from benchmarks.speed.interfaces import SCRIPTS, command_costs, dashboard_costs, plain_job, script_cost
@@ -26,6 +29,13 @@ from plat_core import PLATClassifier, load_cohort
 SIZES = {"small": (100, 1000), "medium": (500, 20_000), "large": (5000, 20_000)}
 INTERFACES = ("python", "command", "dashboard")
 BREAST = "breast"
+# About how many seconds the longest rows take at the large size, on two cores.
+_LONGEST = {
+    ("command", "analysis"): 70,
+    ("dashboard", "analysis"): 80,
+    ("command", "simulate"): 40,
+    ("python", "ft_transformer"): 80,
+}
 _COLUMNS = ("Through", "PLAT, s", "Plain, s", "Times as fast", "PLAT, MiB", "Plain, MiB", "Plain way")
 
 
@@ -45,7 +55,8 @@ def row(title: str, interface: str, ours: Cost, plain: Cost | None, plain_way: s
     ]
 
 
-def rows(work: Workload, features: Collection[str], interfaces: Collection[str]) -> Iterator[list[object]]:
+def rows(work: Workload, chosen: Sequence[tuple[str, str]], *, deadline: float) -> Iterator[list[object]]:
+    """A row for each chosen interface and feature. The longest come last, if there is time for them."""
     # Only at the smallest size are lazy imports a large part of the time, and a second run cheap.
     warm_up = (work.samples, work.genes) == SIZES["small"]
 
@@ -54,14 +65,32 @@ def rows(work: Workload, features: Collection[str], interfaces: Collection[str])
         job = plain_job(work, step)
         return job and measure_steadily(job, warm_up=warm_up)
 
-    for name in features if "python" in interfaces else ():
-        feature = FEATURES[name]
-        ours = measure_steadily(feature.prepare(work)[0], warm_up=warm_up)
-        yield row(feature.title, "Python", ours, plain_cost(name), feature.plain_way)
-    for interface, costs in (("command", command_costs), ("dashboard", dashboard_costs)):
-        for name, ours in costs(work, features) if interface in interfaces else ():
-            plain = script_cost(SCRIPTS[name], plain_cost)
-            yield row(SCRIPTS[name].title, interface, ours, plain, "script")
+    def through(interface: str, names: list[str]) -> Iterator[list[object]]:
+        if interface == "python":
+            for name in names:
+                feature = FEATURES[name]
+                ours = measure_steadily(feature.prepare(work)[0], warm_up=warm_up)
+                yield row(feature.title, "Python", ours, plain_cost(name), feature.plain_way)
+        else:
+            for name, ours in (command_costs if interface == "command" else dashboard_costs)(work, names):
+                script = SCRIPTS[name]
+                yield row(script.title, interface, ours, script_cost(script, plain_cost), "script")
+
+    last = [pair for pair in _LONGEST if pair in chosen and (work.samples, work.genes) == SIZES["large"]]
+    for interface in INTERFACES:
+        yield from through(
+            interface, [pair[1] for pair in chosen if pair[0] == interface and pair not in last]
+        )
+    for interface, name in last:
+        if time.monotonic() + _LONGEST[interface, name] < deadline:
+            yield from through(interface, [name])
+        else:
+            yield [
+                (SCRIPTS.get(name) or FEATURES[name]).title,
+                interface,
+                "not run: raise --minutes",
+                *[""] * 5,
+            ]
 
 
 def breast_row() -> list[object]:
@@ -79,18 +108,27 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--features", nargs="+", choices=names, default=names)
+    parser.add_argument(
+        "--minutes",
+        type=float,
+        default=8.5,
+        help="the longest rows are left out if they would end after this",
+    )
     arguments = parser.parse_args()
-    features = [name for name in FEATURES if name in arguments.features]
+    deadline = time.monotonic() + 60 * arguments.minutes
+    chosen = [(way, name) for way in arguments.interfaces for name in FEATURES if name in arguments.features]
     # Solvers that are cut short say that they have not converged.
     warnings.simplefilter("ignore")
-    for size in arguments.sizes if features else ():
+    # As pip does on installing, and has done for the plain scripts' libraries.
+    compileall.compile_dir(plat_core.__path__[0], quiet=1)
+    if BREAST in arguments.features:
+        print_table(["tcga_brca ER", "PLAT, s", "Plain, s", "Times as fast"], [breast_row()])
+    for size in arguments.sizes if chosen else ():
         samples, genes = SIZES[size]
         with tempfile.TemporaryDirectory() as folder:
             os.environ["PLAT_HOME"] = f"{folder}/home"
             work = Workload(Path(folder), samples=samples, genes=genes)
-            print_table([f"{samples:,} × {genes:,}", *_COLUMNS], rows(work, features, arguments.interfaces))
-    if BREAST in arguments.features:
-        print_table(["tcga_brca ER", "PLAT, s", "Plain, s", "Times as fast"], [breast_row()])
+            print_table([f"{samples:,} × {genes:,}", *_COLUMNS], rows(work, chosen, deadline=deadline))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def _gene_table(work: Workload) -> Jobs:
     probabilities = model.predict_proba(work.training[0])
     return (
         lambda _: describe_genes(model.attributions_, probabilities, work.whole, genes),
-        lambda _: plain_ways.gene_table(*work.training, probabilities[:, 1]),
+        partial(plain_ways.gene_table, *work.training, probabilities[:, 1]),
     )
 
 
@@ -151,7 +151,7 @@ FEATURES = {
         name: Feature(f"Fit {title}", plain_way, partial(_model, name, plain))
         for name, (title, plain_way, plain) in _MODELS.items()
     },
-    "genes": Feature("Gene table", "SciPy", _gene_table),
+    "genes": Feature("Gene table", "SciPy, 100 shuffles", _gene_table),
     "inside": Feature("PLAT's attention and nodes", NO_COUNTERPART, _inside),
     "gene_attention": Feature("BAH's gene attention", NO_COUNTERPART, _gene_attention),
     "shap": Feature("SHAP of PLAT, 10 samples", "shap.GradientExplainer", _network_shap),

@@ -110,12 +110,12 @@ def command_costs(work: Workload, features: Collection[str]) -> Iterator[tuple[s
 
 
 def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple[str, Cost]]:
-    """One visit, timed from each action until its outcome shows. Each step needs those before it."""
+    """One visit to a new server, timed from each action until its outcome shows."""
     steps = ["audit", "analysis", "predict", "report"]
     if not set(steps) & set(features):
         return
-    (matrix, sheet), new = work.files, work.new_file
-    with serve(work.folder / "dashboard") as link, chromium() as browser:
+    (matrix, sheet), new, run = work.files, work.new_file, work.run
+    with serve(os.environ["PLAT_HOME"]) as link, chromium() as browser:
         visitor = Visitor(browser, link)
         visitor.context.set_default_timeout(_LONGEST_WAIT_MS)
         page, uploaders = visitor.page, visitor.page.locator("input[type=file]")
@@ -142,10 +142,13 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
         arrivals = (
             partial(visitor.open, "data"),
             partial(visitor.press, "Continue to training"),
-            partial(visitor.go, "Predict"),
-            partial(visitor.go, "Report"),
+            partial(visitor.open, f"predict?run={run.id}"),
+            partial(visitor.open, f"report?run={run.id}"),
         )
         for name, arrive, act in zip(steps, arrivals, (upload, train, predict, report), strict=True):
+            # Training needs the upload.
+            if name not in features and (name != "audit" or "analysis" not in features):
+                continue
             arrive()
             cost = measure(lambda _, act=act: act(), processes=_python_children)
             visitor.settle()

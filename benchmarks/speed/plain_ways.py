@@ -24,6 +24,7 @@ from benchmarks.plain import PlainLoop, PlainPLAT, plain_ridge
 from benchmarks.speed.stopwatch import Stopwatch
 from plat_core import Cohort
 from plat_core.data.gene_sets import load_library
+from plat_core.explanation.association import SHUFFLES
 
 EXPLAINED = 10
 _CELLS_AT_ONCE = 10**7
@@ -124,13 +125,17 @@ def bah(values: np.ndarray, targets: np.ndarray, watch: Stopwatch) -> None:
             make_pipeline(PCA(0.9), SVC()).fit(chosen[rows], targets[rows])
 
 
-def gene_table(values: np.ndarray, targets: np.ndarray, scores: np.ndarray) -> object:
-    """t-tests with their FDR, correlations with the score, and the leading genes' with all others."""
-    tests = stats.ttest_ind(values[targets == 1], values[targets == 0])
+def gene_table(values: np.ndarray, targets: np.ndarray, scores: np.ndarray, watch: Stopwatch) -> object:
+    """t-tests on the real labels and on shuffles of them, and correlations with the score and among genes."""
+    random = np.random.default_rng(0)
+    labellings = [targets, *(random.permutation(targets) for _ in range(SHUFFLES))]
+    tests = [stats.ttest_ind(values[labels == 1], values[labels == 0]) for labels in watch.some(labellings)]
     standardised = stats.zscore(values)
     markers = stats.zscore(scores).astype(values.dtype) @ standardised / len(values)
     leading = standardised[:, np.argsort(-np.abs(markers))[:100]]
-    return stats.false_discovery_control(tests.pvalue), np.argsort(-np.abs(leading.T @ standardised))[:, :5]
+    return stats.false_discovery_control(tests[0].pvalue), np.argsort(-np.abs(leading.T @ standardised))[
+        :, :5
+    ]
 
 
 def gradient_shap(network: torch.nn.Module, samples: torch.Tensor, watch: Stopwatch) -> np.ndarray:

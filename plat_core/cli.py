@@ -36,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(words)
     try:
         arguments.handler(arguments)
+    except BrokenPipeError:
+        # Whatever read the output, such as `head`, has had enough.
+        return 141
     except (InputError, OSError) as error:
         print(f"plat: {error}", file=sys.stderr)
         return 2

@@ -65,6 +65,11 @@ class Fold:
     def training_values(self) -> np.ndarray:
         return self.preprocessor.transform(self.splits.values, rows=self.training_rows)
 
+    def spare_training_values(self) -> np.ndarray:
+        """A copy that may be overwritten. The fold lets go of its own, and makes it again when asked."""
+        vars(self).pop("training_values", None)
+        return self.preprocessor.transform(self.splits.values, rows=self.training_rows)
+
     @cached_property
     def test_values(self) -> np.ndarray:
         return self.preprocessor.transform(self.splits.values, rows=self.test_rows)

@@ -11,6 +11,8 @@ from plat_core.evaluation.splits import Fold, Splits
 from plat_core.models.base import GeneClassifier, Monitor
 from plat_core.models.registry import ModelOptions, make_model
 
+_MOST_CELLS_TO_COPY = 2**27
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -22,12 +24,15 @@ class Fit:
 
 def fit_fold(name: str, options: ModelOptions, fold: Fold, monitor: Monitor | None = None) -> Fit:
     """Fit to the fold's training part. A search sees that part alone, so the test score stays unbiased."""
-    data = fold.training_values, fold.training_targets, fold.training_groups
+    # Preprocessing a compendium once more for each model costs little, and a third copy of it may not fit.
+    overwrite = fold.splits.values.size > _MOST_CELLS_TO_COPY
+    values = fold.spare_training_values() if overwrite else fold.training_values
+    data = values, fold.training_targets, fold.training_groups
     search = None
     if options.search and name == "plat":
         search = search_sizes(*data, options=options)
         options = replace(options, **vars(best_sizes(search)))
-    return Fit(make_model(name, options).fit(*data, monitor=monitor), search)
+    return Fit(make_model(name, options).fit(*data, monitor=monitor, overwrite=overwrite), search)
 
 
 def cross_validate(name: str, options: ModelOptions, splits: Splits) -> np.ndarray:

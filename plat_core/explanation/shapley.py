@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -91,7 +92,9 @@ def explain(model: GeneClassifier, samples: np.ndarray, *, progress: Progress = 
 
 def _by_trees(model: RandomForestClassifier) -> Callable[[np.ndarray], _Shares]:
     explainer, explained = shap.TreeExplainer(model.forest_), list(explained_classes(len(model.classes_)))
-    return lambda block: (explainer.shap_values(block)[:, :, explained], explainer.expected_value[explained])
+    # ``Shapley.error`` makes the same check.
+    values = partial(explainer.shap_values, check_additivity=False)
+    return lambda block: (values(block)[:, :, explained], explainer.expected_value[explained])
 
 
 def _by_coefficients(model: LinearClassifier) -> Callable[[np.ndarray], _Shares]:

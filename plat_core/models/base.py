@@ -1,8 +1,8 @@
 """What all classifiers share: checks, imputation, standardisation and the scikit-learn contract."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -28,6 +28,7 @@ class Training:
     """What ``fit`` was given, checked. ``targets`` are class numbers from 0."""
 
     values: np.ndarray
+    overwrite: bool
     targets: np.ndarray
     groups: np.ndarray | None
     monitor: Monitor | None
@@ -52,11 +53,18 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
     attributions_: np.ndarray
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, *, monitor: Monitor | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        monitor: Monitor | None = None,
+        overwrite: bool = False,
     ) -> Self:
         """Fit to ``X`` (samples × genes, on a log scale; gaps are imputed) and the classes ``y``.
 
-        Samples that share a value of ``groups`` stay together in the inner folds.
+        Samples that share a value of ``groups`` stay together in the inner folds. With ``overwrite``, the
+        model may use ``X`` as its working memory, which saves a copy of a large matrix and spoils ``X``.
         """
         values, labels = validate_data(self, X, y, **_ARRAY)
         check_classification_targets(labels)
@@ -73,7 +81,10 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
                     "All training samples are in one group, so none can be left out to check the model."
                 )
         self.means_, self.scales_ = fit_standardisation(values)
-        self._fit(Training(values=values, targets=targets, groups=groups, monitor=monitor))
+        overwrite = overwrite and values.dtype == np.float32 and values.flags.carray
+        self._fit(
+            Training(values=values, overwrite=overwrite, targets=targets, groups=groups, monitor=monitor)
+        )
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
@@ -98,6 +109,20 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
     def standardise(self, values: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
         """Values as the model sees them, with gaps at the training mean."""
         return standardise(values, self.means_, self.scales_, dtype)
+
+    def _standardise_training(self, training: Training, *, order: Literal["C", "F"] = "C") -> np.ndarray:
+        in_place = training.overwrite and order == "C"
+        values = training.values if in_place else np.empty(training.values.shape, np.float32, order)
+        for rows, block in self._standardised_blocks(training):
+            values[rows] = block
+        return values
+
+    def _standardised_blocks(self, training: Training) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few samples at a time, in order, so that the work stays in the cache."""
+        height = max(16, _BLOCK_CELLS // 4 // self.n_features_in_)
+        for start in range(0, len(training.values), height):
+            rows = slice(start, start + height)
+            yield rows, self.standardise(training.values[rows])
 
     def logits(self, standardised: np.ndarray) -> np.ndarray:
         """Shape (samples, 1), the log odds of the second class, or (samples, classes) for more than two."""

@@ -16,6 +16,8 @@ from plat_core.models.calibration import fit_calibration
 
 _RIDGE_C = (0.0001, 0.001, 0.01, 0.1, 1.0)
 _MOST_SAMPLES_FOR_GRAM = 5000
+_MOST_CELLS_TO_COPY = 2**26
+_FEWEST_CELLS_FOR_THREADS = 10**6
 
 
 class LinearClassifier(GeneClassifier):
@@ -31,7 +33,7 @@ class LinearClassifier(GeneClassifier):
         return standardised @ self.coef_.T.astype(standardised.dtype) + self.intercept_
 
     def _fit(self, training: Training) -> None:
-        values = self.standardise(training.values)
+        values = self._standardise_training(training)
         inside = training.targets[:, None] == explained_classes(len(self.classes_))
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
         folds = assign_folds(training.targets, training.groups, folds=3, seed=seed)
@@ -61,11 +63,11 @@ class RidgeClassifier(LinearClassifier):
 
         # A class that is all in one fold cannot be judged there.
         left_out = [rows for rows in left_out if len(np.unique(targets[~rows])) == len(self.classes_)]
-        paths = [_ridge_path(inputs[~rows], targets[~rows]) for rows in left_out]
+        paths = [_ridge_path(inputs, targets, ~rows) for rows in left_out]
         self.C_, least = _RIDGE_C[2], np.inf
         for models in zip(*paths, strict=True):
             loss = sum(
-                _log_loss(inputs[rows] @ model.coef_.T + model.intercept_, targets[rows])
+                _log_loss((inputs @ model.coef_.T)[rows] + model.intercept_, targets[rows])
                 for model, rows in zip(models, left_out, strict=True)
             )
             # The loss falls and then rises as the penalty weakens.
@@ -79,11 +81,15 @@ class RidgeClassifier(LinearClassifier):
             self.coef_ = linalg.solve_triangular(inputs, self.coef_.T, lower=True, trans="T").T @ values
 
 
-def _ridge_path(inputs: np.ndarray, targets: np.ndarray) -> Iterator[LogisticRegression]:
+def _ridge_path(inputs: np.ndarray, targets: np.ndarray, used: np.ndarray) -> Iterator[LogisticRegression]:
+    # The folds' paths advance together, so a copy of each one's rows would triple a large matrix.
+    weights = used.astype(inputs.dtype) if inputs.size > _MOST_CELLS_TO_COPY else None
+    if weights is None:
+        inputs, targets = inputs[used], targets[used]
     model = LogisticRegression(max_iter=300, warm_start=True, tol=1e-3)
     for strength in _RIDGE_C:
         model.C = strength
-        yield model.fit(inputs, targets)
+        yield model.fit(inputs, targets, weights)
 
 
 def _log_loss(logits: np.ndarray, targets: np.ndarray) -> float:
@@ -145,8 +151,12 @@ class RandomForestClassifier(GeneClassifier):
         return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
 
     def _fit(self, training: Training) -> None:
-        forest = ensemble.RandomForestClassifier(self.trees, n_jobs=-1, random_state=self.random_state)
+        # On a small cohort a tree is mostly Python, and threads would only wait for each other.
+        threads = -1 if training.values.size >= _FEWEST_CELLS_FOR_THREADS else None
+        forest = ensemble.RandomForestClassifier(self.trees, n_jobs=threads, random_state=self.random_state)
+        # A split reads one gene of many samples, which is quickest where each gene's values lie together.
+        forest.fit(self._standardise_training(training, order="F"), training.targets)
         # Threads would add the trees' votes in a different order each time.
-        self.forest_ = forest.fit(self.standardise(training.values), training.targets).set_params(n_jobs=None)
+        self.forest_ = forest.set_params(n_jobs=None)
         rows = len(explained_classes(len(self.classes_)))
         self.attributions_ = np.tile(self.forest_.feature_importances_, (rows, 1))

@@ -15,7 +15,6 @@ from plat_core.networks.sizes import FTSizes, MLPSizes, PLATSizes, Sizes
 from plat_core.networks.stack import Networks
 from plat_core.networks.trainer import train
 
-_BLOCK_CELLS = 2**22
 _ATTRIBUTION_PAIRS = 96
 
 
@@ -67,11 +66,9 @@ class NetworkClassifier(GeneClassifier):
         recipe = choose_recipe(self.recipe, epochs=self.epochs, batch_size=self.batch_size)
         device = choose_device(self.device)
         generator = np.random.default_rng(self.random_state)
-        values = torch.empty(training.values.shape, dtype=training_dtype(device), device=device)
-        height = max(1, _BLOCK_CELLS // self.n_features_in_)
-        for start in range(0, len(values), height):
-            block = self.standardise(training.values[start : start + height])
-            values[start : start + height] = torch.from_numpy(block)
+        values = _room_for(training, device)
+        for place, block in self._standardised_blocks(training):
+            values[place] = torch.from_numpy(block)
 
         parts = self._split(training, recipe)
         problem, axes, focus = pose_problem(
@@ -106,6 +103,15 @@ class NetworkClassifier(GeneClassifier):
         self.member_folds_ = np.repeat(folds, len(recipe.focus_powers))
         self.focus_powers_ = np.tile(recipe.focus_powers, len(folds))
         return self.sample_folds_ != folds[:, None]
+
+
+def _room_for(training: Training, device: torch.device) -> Tensor:
+    """Where the standardised values go."""
+    shape, dtype = training.values.shape, training_dtype(device)
+    if not training.overwrite or device.type != "cpu":
+        return torch.empty(shape, dtype=dtype, device=device)
+    # Narrower values fill the matrix from its start, and so land only on rows that have been read.
+    return torch.from_numpy(training.values).view(-1).view(dtype)[: training.values.size].view(shape)
 
 
 class PLATClassifier(NetworkClassifier):

@@ -221,6 +221,7 @@ class _Training:
                 model.attributions_, self.probabilities[name], whole, genes
             )
             tables |= views.tables(model, whole)
+            del model
         if self.searches:
             tables["search"] = pd.concat(self.searches, ignore_index=True)
         losses = [

@@ -89,7 +89,8 @@ class Run(Results):
     @cached_property
     def symbols(self) -> dict[str, str]:
         """The current symbol of each gene that has one."""
-        return self.table("gene_ids")["symbol"].dropna().to_dict()
+        symbols = self.table("gene_ids")["symbol"].dropna()
+        return dict(zip(symbols.index.tolist(), symbols.tolist(), strict=True))
 
     @cached_property
     def gene_labels(self) -> pd.Series:

@@ -39,7 +39,8 @@ def show_table(run: Run, genes: pd.DataFrame, *, by: str, of_class: str, search:
     ).selection.rows
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"Showing {len(found):,} of {len(genes):,} genes; the download has all. Tick a row to plot it."
+            f"Showing {len(found):,} of {len(genes):,} genes; the download has all. Tick a row to plot it. "
+            "Used and Marker are ranks; point at any heading for its meaning."
         )
         download_buttons(genes, name="genes")
     if run.has_patients and (picked or search.strip()):

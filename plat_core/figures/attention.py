@@ -1,4 +1,4 @@
-"""The inside of one PLAT network, from a run's ``network`` tables. Marks that can be clicked carry ``customdata``."""
+"""The inside of one PLAT network, from a run's ``network`` tables. Clickable marks carry ``customdata``."""
 
 from collections.abc import Sequence
 
@@ -76,9 +76,11 @@ def difference_figure(
                 "thickness": 1,
                 "width": 0,
             },
-            hovertemplate=f"{unit.capitalize()} %{{x}}: %{{y:{'+.2%' if unit == 'branch' else '+.3f'}}}<extra></extra>",
+            hovertemplate=f"{unit.capitalize()} %{{x}}: %{{y}}<extra></extra>",
         )
-    return figure.update_layout(barmode="overlay", xaxis_dtick=max(1, len(table) // 8))
+    return figure.update_layout(
+        barmode="overlay", xaxis_dtick=max(1, len(table) // 8), yaxis_hoverformat="+.3f"
+    )
 
 
 def attention_map_figure(

@@ -45,10 +45,13 @@ def gene_bars_figure(
             },
             hovertemplate="%{hovertext}: %{x:.3g}<extra></extra>",
         )
+    room = min(16 + 8 * max(map(len, names), default=0), 110)
     names = [
         f"<b>{name}</b>" if gene == chosen else name for gene, name in zip(genes.index, names, strict=True)
     ]
-    return figure.update_layout(yaxis=theme.named_rows(names) | {"tickfont_size": 12, "showgrid": False})
+    return figure.update_layout(
+        yaxis=theme.named_rows(names) | {"tickfont_size": 12, "showgrid": False}, margin_l=room
+    )
 
 
 def expression_figure(values: pd.Series, labels: pd.Series, *, gene: str, height: int = 395) -> go.Figure:

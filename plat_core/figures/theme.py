@@ -37,7 +37,7 @@ _TEMPLATE = go.layout.Template(
     layout={
         "colorway": PALETTE,
         "font": {"size": 14},
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "margin": {"l": 10, "r": 10, "t": 36, "b": 26},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "hovermode": "closest",
         "xaxis": _AXIS,
@@ -48,9 +48,10 @@ _TEMPLATE = go.layout.Template(
 
 def new_figure(*, x: str | None = None, y: str | None = None, height: int = 380, **layout: Any) -> go.Figure:
     """An empty figure in the house style, with the axis titles ``x`` and ``y``."""
-    return go.Figure(layout={"template": _TEMPLATE, "height": height}).update_layout(
-        xaxis_title=x, yaxis_title=y, **layout
-    )
+    # Plotly draws a chart all over again if it has to widen a margin, so these leave the usual room.
+    margin = ({"l": 62} if y else {}) | ({"b": 54} if x else {})
+    figure = go.Figure(layout={"template": _TEMPLATE, "height": height, "margin": margin})
+    return figure.update_layout(xaxis_title=x, yaxis_title=y, **layout)
 
 
 def class_colours(classes: Iterable[str]) -> dict[str, str]:

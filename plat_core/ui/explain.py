@@ -46,13 +46,15 @@ def show_network(run: Run, of_class: str) -> None:
     with network.container(gap="xsmall"):
         st.markdown(
             "**1. Click a branch**",
-            help="A branch sums up all genes in its own way. Attention is how much the other branches draw on it.",
+            help="A branch sums up all genes in its own way. "
+            "Attention is how much the other branches draw on it.",
         )
         figure = branch_figure(branches, run.classes, chosen=branch, height=200)
         clickable_chart(figure, key="branches", sets=BRANCH)
         st.markdown(
             f"**2. Click a node of branch {branch}**",
-            help="A node is one weighted sum of genes. A long bar separates the classes; the line is its 95% interval.",
+            help="A node is one weighted sum of genes. "
+            "A long bar separates the classes; the line is its 95% interval.",
         )
         own = nodes[nodes["branch"] == branch]
         figure = difference_figure(own, "node", run.classes, y="Difference", chosen=state[NODE], height=200)
@@ -80,10 +82,14 @@ def show_attention(run: Run, of_class: str) -> None:
         with second:
             st.markdown("**Its difference between the classes**")
             figure = difference_figure(own, "branch", run.classes, y="Attention difference", height=260)
-            chart(figure.update_layout(yaxis_tickformat="+.1%"), key="attention-difference")
+            chart(
+                figure.update_layout(yaxis={"tickformat": "+.1%", "hoverformat": "+.2%"}),
+                key="attention-difference",
+            )
         clear = int(((own["low"] > 0) | (own["high"] < 0)).sum())
         st.caption(
-            f"In {clear} of {len(own)} branches, the 95% interval of the difference leaves out zero. {_about_member(run)}"
+            f"In {clear} of {len(own)} branches, the 95% interval of the difference leaves out zero. "
+            f"{_about_member(run)}"
         )
 
     names = [
@@ -138,7 +144,8 @@ def show_recovery(run: Run, model: str) -> None:
         st.metric("By chance", f"{planted / len(truth):.0%}")
     chart(recovery_figure(hits, chance=planted / len(truth)), key="recovery")
     st.caption(
-        "Genes that were not planted can still differ between the classes, through the hidden gradient. So there are two right answers."
+        "Genes that were not planted can still differ between the classes, through the hidden "
+        "gradient. So there are two right answers."
     )
 
 
@@ -183,4 +190,4 @@ def _read_attention(branches: pd.DataFrame) -> str:
 
 def _about_member(run: Run) -> str:
     member = run.table("network/member").iloc[0]
-    return f"This is {plain(member['description'])}, seen on {member['samples']} samples that it was not trained on."
+    return f"This is {plain(member['description'])}, shown on {member['samples']} samples that are new to it."

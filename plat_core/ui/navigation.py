@@ -76,6 +76,11 @@ def show_failure(error: Exception) -> bool:
     return True
 
 
+def offer_hybrid_page() -> None:
+    """Show the link to Inside BAH. It takes a style, since the pages are listed before one opens its run."""
+    st.html('<style>a[href$="/hybrid"] {display: flex !important}</style>')
+
+
 def link(page: str, label: str, **query: str) -> None:
     st.page_link(_path(page), label=f":primary[**{label}** →]", query_params=query)
 

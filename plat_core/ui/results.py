@@ -159,8 +159,8 @@ def _show_search(search: pd.DataFrame) -> None:
     best = final.loc[final["roc_auc"].fillna(0).idxmax()]
     chart(search_figure(final), key="search")
     st.caption(
-        f"The search chose q = {best['branches']}, d = {best['dim']} and h = {best['heads']} for the final model. "
-        "The best cell flatters; the scores above come from a separate search inside each fold."
+        f"The search chose q = {best['branches']}, d = {best['dim']} and h = {best['heads']} for the final "
+        "model. The best cell flatters; the scores above come from a separate search inside each fold."
     )
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
-from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show
+from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show, offer_hybrid_page
 from plat_core.ui.text import plain
 
 if TYPE_CHECKING:
@@ -74,9 +74,9 @@ def run_page(title: str) -> "Run":
     run = current_run()
     mark = " :orange-badge[Simulated data]" if run.simulated else ""
     sizes = f"{sum(run.record['class_sizes']):,} samples × {run.record['genes']:,} genes"
-    # style.css offers the Inside BAH page where it finds this key.
-    about = heading.container(key="run-with-bah" if "bah" in run.models else None)
-    about.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
+    if "bah" in run.models:
+        offer_hybrid_page()
+    heading.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
     return run
 
 
@@ -103,7 +103,8 @@ def require_signal(run: "Run", model: str) -> None:
     """If the model is no better than chance, say so and end the page, unless the user asks to go on."""
     if run.verdict(model).outcome == "none":
         st.warning(
-            "This model is not clearly better than chance, so **no gene is reliable**. Any ranking is likely to be noise."
+            "This model is not clearly better than chance, so **no gene is reliable**. "
+            "Any ranking is likely to be noise."
         )
         if not st.toggle("Show it anyway", key=f"anyway-{run.id}", persist_state="session"):
             nothing_to_show(

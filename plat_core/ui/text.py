@@ -19,7 +19,7 @@ _WORD_JOINER = "\u2060"
 def plain(text: object) -> str:
     """Escape text so that a label, message, heading, metric, tab or radio option shows it as typed.
 
-    Select boxes, text inputs, ``st.dataframe`` cells and ``st.code`` show text as it is, and need no escaping.
+    Select boxes, text inputs, ``st.dataframe`` cells and ``st.code`` need no escaping.
     """
     unlinked = _SECOND_READING.sub(rf"\g<0>{_WORD_JOINER}", " ".join(str(text).split()))
     return _PUNCTUATION.sub(r"\\\g<0>", unlinked)

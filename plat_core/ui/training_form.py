@@ -153,7 +153,8 @@ def _pick_validation(cohort: Cohort) -> dict[str, Any]:
                 "group",
                 "Patient column",
                 guesses[0],
-                "A patient's samples stay on one side of every split. TCGA barcodes and near-identical profiles are always kept together.",
+                "A patient's samples stay on one side of every split. "
+                "TCGA barcodes and near-identical profiles are always kept together.",
             ),
             (
                 "batch",
@@ -193,7 +194,7 @@ def _device() -> "Future[str]":
 
 
 def show_device() -> None:
-    """Say where training will run. Only torch can tell, so the answer comes from the worker a moment later."""
+    """Say where training will run. Only torch can tell, so the worker answers a moment later."""
 
     @st.fragment(run_every=1)
     def look() -> None:

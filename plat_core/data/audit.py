@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import Cohort, Scale
-from plat_core.data.components import variable_expression
 from plat_core.data.confounding import score_columns
 from plat_core.data.design import Design, column_values
 from plat_core.data.resemblance import class_means
@@ -51,7 +50,7 @@ class Audit:
 
 def audit_cohort(cohort: Cohort, design: Design) -> Audit:
     """Check depth, outliers, near-duplicates, class balance and confounding. No sample is removed."""
-    samples = _sample_table(cohort)
+    samples = _sample_table(cohort, design.variable)
     first, second = (samples.iloc[design.duplicates[side]] for side in ("first", "second"))
     duplicates = pd.DataFrame(
         {
@@ -84,18 +83,20 @@ def audit_cohort(cohort: Cohort, design: Design) -> Audit:
     return Audit(findings=findings, samples=samples, duplicates=duplicates, classes=classes, columns=columns)
 
 
-def _sample_table(cohort: Cohort) -> pd.DataFrame:
+def _sample_table(cohort: Cohort, variable: np.ndarray) -> pd.DataFrame:
     values, labels = cohort.expression.to_numpy(), cohort.labels.to_numpy()
-    totals, measured = np.zeros(len(values)), np.zeros(len(values))
-    for start in range(0, values.shape[1], 512):
-        block = values[:, start : start + 512]
-        finite = np.isfinite(block)
-        totals += block.sum(axis=1, dtype=np.float64, where=finite)
-        measured += np.count_nonzero(finite, axis=1)
+    with np.errstate(invalid="ignore"):
+        totals, measured = values.sum(axis=1, dtype=np.float64), np.full(len(values), values.shape[1])
+    if not np.isfinite(totals).all():
+        totals[:], measured[:] = 0, 0
+        for start in range(0, values.shape[1], 512):
+            block = values[:, start : start + 512]
+            finite = np.isfinite(block)
+            totals += block.sum(axis=1, dtype=np.float64, where=finite)
+            measured += np.count_nonzero(finite, axis=1)
 
-    residuals = variable_expression(cohort)
     _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    residuals -= class_means(residuals, labels)[places]
+    residuals = variable - class_means(variable, labels)[places]
     # A member of a small class pulls its class's average towards itself.
     squares = np.einsum("ij,ij->i", residuals, residuals) * (sizes / np.maximum(sizes - 1, 1))[places]
     distances = np.sqrt((squares + 1e-9) / (np.median(squares) + 1e-9))

@@ -31,18 +31,18 @@ class Components:
     genes: int
 
 
-def variable_expression(measurements: Measurements, *, most: int = VARIABLE_GENES) -> np.ndarray:
+def variable_expression(measurements: Measurements) -> np.ndarray:
     """Centred log values of the genes that vary most, in that order, with zero for what is missing.
 
     Returns
     -------
-    ndarray of float32, shape (samples, at most ``most`` genes)
+    ndarray of float32, shape (samples, at most ``VARIABLE_GENES`` genes)
     """
     values, scale = measurements.expression.to_numpy(), measurements.scale
     rows = spread(np.arange(len(values)), _SAMPLES_FOR_VARIANCE)
     some = _centre(log_values(values, scale, genes=np.arange(values.shape[1]), rows=rows))
     variances = np.einsum("ij,ij->j", some, some)
-    genes = np.argsort(-variances, kind="stable")[: min(most, np.count_nonzero(variances > 1e-8))]
+    genes = np.argsort(-variances, kind="stable")[: min(VARIABLE_GENES, np.count_nonzero(variances > 1e-8))]
     return some[:, genes] if len(rows) == len(values) else _centre(log_values(values, scale, genes=genes))
 
 
@@ -78,6 +78,10 @@ def leading_directions(values: np.ndarray, count: int) -> tuple[np.ndarray, np.n
 
 
 def _centre(values: np.ndarray) -> np.ndarray:
+    totals = values.sum(axis=0, dtype=np.float64)
+    if not np.isnan(totals).any():
+        values -= (totals / len(values)).astype(values.dtype)
+        return values
     missing = np.isnan(values)
     values[missing] = 0
     values -= values.sum(axis=0, dtype=np.float64) / np.maximum(len(values) - missing.sum(axis=0), 1)

@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from plat_core.data.cohort import Cohort, Measurements
+from plat_core.data.components import variable_expression
 from plat_core.data.duplicates import find_duplicates
 from plat_core.data.labels import find_column, is_placeholder, plain_form
 from plat_core.errors import InputError
@@ -52,6 +53,8 @@ class Design:
         The sheet's columns that could serve as predictors, the batch among them.
     duplicates : DataFrame
         The near-identical pairs, as ``find_duplicates`` gives them.
+    variable : ndarray of shape (samples, genes)
+        What the samples were compared on, from ``variable_expression``.
     notices : list of str
         What was found, without samples' ids.
     """
@@ -61,6 +64,7 @@ class Design:
     batch_column: str | None
     covariates: list[str]
     duplicates: pd.DataFrame
+    variable: np.ndarray
     notices: list[str]
 
 
@@ -100,7 +104,8 @@ def find_design(cohort: Measurements, *, group: str | None = None, batch: str | 
                 "A patient's samples stay on one side of every split."
             )
 
-    duplicates = find_duplicates(cohort)
+    variable = variable_expression(cohort)
+    duplicates = find_duplicates(variable)
     if labels is not None:
         duplicates, alike = _without_whole_classes(duplicates, labels)
         notices += alike
@@ -118,6 +123,7 @@ def find_design(cohort: Measurements, *, group: str | None = None, batch: str | 
         batch_column=batch,
         covariates=[column for column in others if _can_predict(sheet[column], named=column == batch)],
         duplicates=duplicates,
+        variable=variable,
         notices=notices,
     )
 

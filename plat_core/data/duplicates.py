@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from plat_core.data.cohort import Measurements
-from plat_core.data.components import VARIABLE_GENES, leading_directions, variable_expression
+from plat_core.data.components import leading_directions
 
 _MOST_COPIES = 12
 _NEIGHBOURS = 2 * _MOST_COPIES
@@ -17,12 +16,17 @@ _FALSE_ALARMS = 0.02
 _IDENTICAL = 1e-4
 
 
-def find_duplicates(measurements: Measurements) -> pd.DataFrame:
+def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
     """Pairs of samples that are far closer to each other than either is to the rest.
 
     No fixed correlation tells repeats apart: unrelated normal tissues can be more alike than two runs of one
     tumour. What marks repeats is a gap between them and the next nearest sample, wider than chance leaves
     in data of that many dimensions. Samples in a large cluster of similar ones have no such gap.
+
+    Parameters
+    ----------
+    variable : ndarray of shape (samples, genes)
+        As ``variable_expression`` gives it.
 
     Returns
     -------
@@ -30,9 +34,9 @@ def find_duplicates(measurements: Measurements) -> pd.DataFrame:
         A row per pair: the positions ``first`` and ``second``, and ``distance``, their squared distance as
         a share of that to the nearest sample beyond the gap. Identical profiles have 0.
     """
-    samples = len(measurements.expression)
+    samples = len(variable)
     # Comparing all pairs grows with the square of the samples, so a compendium is compared on fewer genes.
-    values = variable_expression(measurements, most=int(np.clip(2e10 / samples**2, 256, VARIABLE_GENES)))
+    values = variable[:, : max(256, int(2e10 / samples**2))].copy()
     if samples < 4 or values.shape[1] < _FEWEST_GENES:
         return pd.DataFrame({"first": [], "second": []}, dtype=int).assign(distance=0.0)
     neighbours, distances = _nearest(_profiles(values))

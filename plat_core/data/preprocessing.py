@@ -180,10 +180,12 @@ def _with_rows(values: ArrayLike, rows: ArrayLike | None) -> tuple[np.ndarray, n
 
 def _cells(values: np.ndarray, rows: np.ndarray, genes: np.ndarray | slice) -> np.ndarray:
     """A float32 copy of some cells, with NaN for infinities."""
-    if isinstance(genes, slice):
-        block = values[rows, genes]
-    elif values.flags.f_contiguous:
+    if not isinstance(genes, slice) and len(genes) and (np.diff(genes) == 1).all():
+        genes = slice(genes[0], genes[-1] + 1)
+    if values.flags.f_contiguous:
         block = values.T[genes].take(rows, axis=1).T
+    elif isinstance(genes, slice):
+        block = values[rows, genes]
     elif len(genes) and genes.max() - genes.min() < 2 * len(genes):
         # Copying a stretch and thinning it is several times quicker than picking cell by cell.
         block = values[rows, genes.min() : genes.max() + 1].take(genes - genes.min(), axis=1)
@@ -197,4 +199,6 @@ def _cells(values: np.ndarray, rows: np.ndarray, genes: np.ndarray | slice) -> n
 
 def _mean_of_measured(values: np.ndarray, *, axis: int) -> np.ndarray:
     measured = ~np.isnan(values)
+    if measured.all():
+        return values.mean(axis=axis, dtype=np.float64)
     return values.sum(axis=axis, where=measured, dtype=np.float64) / np.maximum(measured.sum(axis=axis), 1)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,17 @@ def tidy(cell: str) -> str:
     if cell.isascii() and cell.isprintable():
         return cell.strip()
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+
+
+def tidy_all(cells: list[str]) -> list[str]:
+    joined = "".join(cells)
+    return (
+        cells if joined.isascii() and joined.isprintable() and " " not in joined else list(map(tidy, cells))
+    )
+
+
+def cell_texts(values: list[Any]) -> list[str]:
+    return tidy_all(values) if set(map(type, values)) == {str} else list(map(cell_text, values))
 
 
 def cell_text(value: object) -> str:
@@ -123,13 +135,7 @@ class Cells:
     def _texts(self, bounds: np.ndarray) -> list[str]:
         buffers = [None, pa.py_buffer(np.ascontiguousarray(bounds)), pa.py_buffer(self.data)]
         with_gaps = pa.Array.from_buffers(pa.string(), max(bounds.size - 1, 0), buffers)
-        cells = with_gaps.take(np.arange(0, bounds.size, 2)).to_numpy(zero_copy_only=False).tolist()
-        joined = "".join(cells)
-        return (
-            cells
-            if joined.isascii() and joined.isprintable() and " " not in joined
-            else list(map(tidy, cells))
-        )
+        return tidy_all(with_gaps.take(np.arange(0, bounds.size, 2)).to_numpy(zero_copy_only=False).tolist())
 
     def strings(self, wanted: np.ndarray) -> pa.Array:
         """Every cell and the gap after it, without a copy. The gaps and the cells not wanted are null."""

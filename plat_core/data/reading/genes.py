@@ -61,8 +61,8 @@ def drop_other_rows(matrix: Matrix) -> Matrix:
 def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
     """Add up the rows of one gene, or average them on a log scale. Rows whose name is lost stay apart."""
     genes, notices = matrix.genes, list(matrix.notices)
-    dates = {gene for gene in genes if _DATE.fullmatch(gene)}
-    if len(numbers := [gene for gene in genes if gene.isdecimal()]) < min(len(genes) / 10, 60):
+    dates = set(filter(_DATE.fullmatch, genes))
+    if len(numbers := list(filter(str.isdecimal, genes))) < min(len(genes) / 10, 60):
         dates |= set(filter(_SERIAL_DATE.fullmatch, numbers))
     if dates:
         notices.append(
@@ -74,8 +74,9 @@ def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
         notices.append(f"{sum(lost):,} rows have no usable gene name. They are kept apart and numbered.")
     numbered = made_unique([gene or "unnamed" for gene in genes])
     genes = [new if apart else gene for gene, new, apart in zip(genes, numbered, lost, strict=True)]
-    repeated = pd.Index(genes).duplicated()
-    if repeated.any():
+    repeated = np.zeros(len(genes), bool)
+    if len(set(genes)) < len(genes):
+        repeated = pd.Index(genes).duplicated()
         rows_of: dict[str, list[int]] = {}
         for row in np.flatnonzero(pd.Index(genes).duplicated(keep=False)).tolist():
             rows_of.setdefault(genes[row], []).append(row)
@@ -109,6 +110,8 @@ def drop_empty_samples(matrix: Matrix) -> Matrix:
 
 
 def _with_rows(matrix: Matrix, kept: np.ndarray) -> Matrix:
+    if len(kept) == len(matrix.genes):
+        return matrix
     return replace(
         matrix,
         values=keep_rows(matrix.values, kept),

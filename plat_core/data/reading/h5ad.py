@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data import limits
-from plat_core.data.reading.cells import cell_text
+from plat_core.data.reading.cells import cell_text, cell_texts
 from plat_core.data.reading.files import damaged, open_binary
 from plat_core.data.reading.names import SYMBOL_HEADING
 from plat_core.data.reading.selection import Selector
@@ -39,7 +39,10 @@ def read_h5ad(path: Path, *, layer: str | None, select: Selector, progress: Prog
                 limits.check_size(genes=len(genes), samples=len(selection.places))
                 stack, step = RowStack(len(genes)), max(1, _CELLS_AT_A_TIME // max(1, len(genes)))
                 for start in range(0, len(selection.places), step):
-                    block = stored[selection.places[start : start + step]]
+                    places = selection.places[start : start + step]
+                    # HDF5 reads one stretch much more quickly than a list of its rows.
+                    adjacent = places[-1] - places[0] == len(places) - 1
+                    block = stored[slice(places[0], places[-1] + 1) if adjacent else places]
                     share = min(1, (start + step) / len(selection.places))
                     stack.add(block if isinstance(block, np.ndarray) else block.toarray(), share_done=share)
                     progress(share, f"Reading {path.name}")
@@ -51,8 +54,8 @@ def read_h5ad(path: Path, *, layer: str | None, select: Selector, progress: Prog
     others = [f"Read X from {path.name}, not its layers {name_some(layers)}."] if layers and not layer else []
     return Matrix(
         values=stack.finish().T,
-        genes=[cell_text(gene) for gene in genes.index],
-        symbols=[cell_text(symbol) for symbol in genes[symbols[0]]] if symbols else [],
+        genes=cell_texts(genes.index.tolist()),
+        symbols=cell_texts(genes[symbols[0]].tolist()) if symbols else [],
         samples=selection.samples,
         notices=[*others, *selection.notices],
     )

@@ -102,6 +102,8 @@ def find_clinical_columns(names: Sequence[str]) -> np.ndarray:
 def made_unique(names: Sequence[str]) -> list[str]:
     """Number the later bearers of a name: ``a, a (2), a (3)``."""
     taken, seen, unique = set(names), Counter[str](), []
+    if len(taken) == len(names):
+        return list(names)
     for name in names:
         seen[name] += 1
         while seen[name] > 1 and f"{name} ({seen[name]})" in taken:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from plat_core.data import limits
-from plat_core.data.reading.cells import cell_text, tidy
+from plat_core.data.reading.cells import cell_texts, tidy
 from plat_core.data.reading.files import damaged, open_binary
 from plat_core.data.reading.table import Body, RowStack, Table
 from plat_core.progress import Progress
@@ -64,4 +64,4 @@ def _as_table(file: pq.ParquetFile, name: str, progress: Progress) -> Table:
 
 
 def _texts(column: pa.Array) -> list[str]:
-    return [cell_text(cell) for cell in column.to_pylist()]
+    return cell_texts(column.to_pylist())

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection
 
-from plat_core.data.reading.cells import find_delimiter, is_comment, split_rows, tidy
+from plat_core.data.reading.cells import find_delimiter, is_comment, split_rows, tidy_all
 from plat_core.data.reading.files import Text
 from plat_core.data.reading.layout import Layout, find_layout
 from plat_core.data.reading.numerals import Decimal, Numerals
@@ -24,7 +24,7 @@ def open_text_table(
     delimiter = find_delimiter(lines)
 
     def split(lines: list[str]) -> list[list[str]]:
-        rows = ([tidy(cell) for cell in row] for row in split_rows("".join(lines), delimiter, text.name))
+        rows = map(tidy_all, split_rows("".join(lines), delimiter, text.name))
         return [row for row in rows if any(row)]
 
     if not (rows := split(lines)):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from plat_core import InputError, __version__, commands
+from plat_core.collector import collect_rarely
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -30,6 +31,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        collect_rarely()
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "app")

@@ -8,14 +8,18 @@ from concurrent.futures import Executor
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
+from plat_core.collector import collect_rarely
+
 
 def worker_pool(workers: int, *, threads: int) -> Executor:
     """Fresh processes with ``threads`` numerical threads each. They need no ``__main__`` guard."""
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
-    return ProcessPoolExecutor(workers, initializer=_exit_with, initargs=(os.getpid(),), env=limits)
+    return ProcessPoolExecutor(workers, initializer=_start, initargs=(os.getpid(),), env=limits)
 
 
-def _exit_with(parent: int) -> None:
+def _start(parent: int) -> None:
+    collect_rarely()
+
     def watch() -> None:
         while psutil.Process().ppid() == parent:
             time.sleep(0.5)

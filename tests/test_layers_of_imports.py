@@ -9,7 +9,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "plat_core"
 LAYERS = [
-    *("errors", "paths", "progress", "processes", "data", "simulation", "networks", "models", "evaluation"),
+    *("errors", "paths", "progress", "collector", "processes"),
+    *("data", "simulation", "networks", "models", "evaluation"),
     *("explanation", "enrichment", "studies", "figures", "runs", "ui", "commands", "cli", "__main__"),
 ]
 

@@ -14,6 +14,7 @@ import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 from joblib import cpu_count
 
+from plat_core.collector import collect_rarely
 from plat_core.errors import InputError
 from plat_core.runs.jobs import DISK_FULL, Job, Status, list_jobs
 
@@ -94,4 +95,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     main(Path(sys.argv[1]))

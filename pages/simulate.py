@@ -129,7 +129,7 @@ with calibration:
     st.caption(f"**Calibration.** {simulation.calibration.describe()}")
 with samples:
     figure = components_figure(principal_components(cohort, count=2), cohort.labels, categories=True)
-    chart(figure.update_layout(height=320, legend_title_text=""), key="components")
+    chart(figure.update_layout(height=275, legend_title_text=""), key="components")
     st.caption("**Samples (PCA).** Each dot is a simulated sample. Close dots have similar expression.")
 with genes:
     chart(mean_variance_figure(simulation), key="mean-variance")

@@ -14,7 +14,7 @@ _MOST_POINTS = 600
 def calibration_figure(simulation: Simulation) -> go.Figure:
     """Logistic regression's error at each step of the search, against the band around the target."""
     trace, target = simulation.calibration.trace, simulation.settings.target_error
-    figure = new_figure(x="Step of the search", y="Error on new samples", height=320, showlegend=False)
+    figure = new_figure(x="Step of the search", y="Error on new samples", height=275, showlegend=False)
     steps = np.arange(1, len(trace) + 1)
     chosen = trace["error"] == simulation.achieved_error
     figure.add_scatter(
@@ -45,7 +45,7 @@ def calibration_figure(simulation: Simulation) -> go.Figure:
 
 def mean_variance_figure(simulation: Simulation) -> go.Figure:
     """Genes' variance against their mean. Real counts, like these, lie above the Poisson line."""
-    figure = new_figure(x="Mean count", y="Variance", height=320)
+    figure = new_figure(x="Mean count", y="Variance", height=275)
     planted = simulation.truth.genes["planted"].to_numpy()
     counts = simulation.cohort.expression
     means = []

@@ -1,5 +1,6 @@
 """Start the dashboard and use it in Chromium, as a person would."""
 
+import copy
 import os
 import re
 import shutil
@@ -46,9 +47,15 @@ class Visitor:
         self.context.set_default_timeout(45_000)
         self.page = self.context.new_page()
         self.faults = []
-        self.page.on("console", self._check_message)
-        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
-        self.page.on("request", self._check_request)
+        self.context.on("console", self._check_message)
+        self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
+        self.context.on("request", self._check_request)
+
+    def new_tab(self):
+        """Another tab of the same browser. Its faults join this one's."""
+        tab = copy.copy(self)
+        tab.page = self.context.new_page()
+        return tab
 
     def _check_message(self, message):
         # On a deep link, Streamlit finds its server by also asking below the page's own path.

@@ -9,7 +9,7 @@ def upload(visitor, uploader, path):
     visitor.settle()
 
 
-def test_uploaded_files_are_previewed_overruled_and_kept(visitor):
+def test_uploaded_files_are_previewed_overruled_trained_on_and_kept(visitor):
     visitor.open("data")
     upload(visitor, 0, INPUTS / "duplicate-genes/expression.csv")
     visitor.sees("Add a sample sheet")
@@ -23,7 +23,16 @@ def test_uploaded_files_are_previewed_overruled_and_kept(visitor):
     visitor.sees("Averaged the rows of 2 repeated genes")
 
     visitor.press("Continue to training")
-    visitor.page.get_by_role("heading", name="Train").first.wait_for()
+    visitor.sees("Parameters in one network")
+    visitor.sees("40 samples")
+    visitor.page.get_by_role("textbox", name="Name of the run").fill("My tumours")
+    visitor.page.get_by_role("button", name="Start training").click()
+    visitor.sees("Every sample was scored by a model that had not seen it")
+    visitor.sees("My tumours")
+    visitor.press("About the data", "tab")
+    visitor.sees("Averaged the rows of 2 repeated genes")
+    visitor.go("Explain")
+    visitor.sees("Click a gene of branch")
     visitor.go("Data")
     visitor.sees("Still loaded: expression.csv")
     visitor.sees("Averaged the rows of 2 repeated genes")

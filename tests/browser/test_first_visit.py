@@ -9,19 +9,22 @@ from plat_core import Settings, analyse
 from plat_core.runs.gene_lists import node_list
 from plat_core.runs.store import list_runs
 from plat_core.ui.navigation import SECTIONS
-from tests.browser.driver import Visitor
 from tests.cohorts import as_cohort, planted
 
-ODD = ["=SUM(1)", "**x**", "<b>", "![](x)", ":red[a] $b$ :smile: -> www.a.org"]
+ODD = ["=SUM(1)", "**x**", "<b>", "![](x)", ":red[a] $b$ :smile: -> www.a.org https://a.org me@a.org"]
 
 
 def test_with_no_run_every_page_opens_and_says_what_to_do_first(visitor):
     visitor.open()
-    for section in SECTIONS.values():
-        for page, title in section.items():
-            visitor.go(title)
-            if page not in ("home", "data", "simulate", "train", "studies"):
-                visitor.sees("Run the breast cancer example")
+    titles = {page: title for section in SECTIONS.values() for page, title in section.items()}
+    links = visitor.page.get_by_test_id("stSidebarNav").get_by_role("link")
+    del titles["hybrid"]
+    expect(links).to_have_text(list(titles.values()))
+    expect(links.last).to_be_in_viewport(ratio=1)
+    for page, title in titles.items():
+        visitor.go(title)
+        if page not in ("home", "data", "simulate", "train", "studies"):
+            visitor.sees("Run the breast cancer example")
 
 
 def test_from_home_through_training_to_pathways(visitor):
@@ -32,7 +35,10 @@ def test_from_home_through_training_to_pathways(visitor):
     (run,) = list_runs()[0]
     assert f"run={run.id}" in visitor.page.url
 
-    visitor.go("Explain")
+    visitor.press("See the genes", "link")
+    visitor.sees("where equal shares are 25.0%")
+    for chart in visitor.page.locator(".js-plotly-plot").all():
+        expect(chart).to_be_in_viewport(ratio=1)
     for branch in (1, 2):
         visitor.click_bar(0, branch - 1)
         visitor.sees(f"Click a node of branch {branch}")
@@ -83,32 +89,30 @@ def test_odd_names_appear_as_typed(visitor):
     assert main.locator("img, a[href*='a.org']").count() == 0
 
 
-def test_ten_tabs_keep_their_own_runs_and_outlive_a_deletion(browser, link, visitor):
-    runs = [
-        analyse(as_cohort(*planted(seed=seed)), Settings(models=("ridge",)), name=f"Tab {seed} run")
-        for seed in range(10)
-    ]
-    tabs = [Visitor(browser, link) for _ in runs]
+def test_ten_tabs_keep_their_own_runs_and_outlive_a_deletion(visitor):
+    cohort = as_cohort(*planted())
+    runs = [analyse(cohort, Settings(models=("ridge",), folds=2), name=f"Tab {tab} run") for tab in range(10)]
+    visitor.open("runs")
+    # The Report and Gene panel pages have no chart, so a tab need not load Plotly.
+    tabs = [visitor.new_tab() for _ in runs]
     for tab, run in zip(tabs, runs, strict=True):
-        tab.open(f"explain?run={run.id}")
+        tab.page.goto(f"{tab.origin}/report?run={run.id}")
     for tab, run in zip(tabs, runs, strict=True):
-        tab.go("Results")
+        tab.sees(run.name)
+        tab.page.get_by_role("link", name="Gene panel").click()
+    for tab, run in zip(tabs, runs, strict=True):
+        tab.sees("How few genes?")
         tab.sees(run.name)
 
-    visitor.open("runs")
-    card = visitor.page.locator(f".st-key-Rename-{runs[0].id}")
-    card.get_by_role("button").click()
+    visitor.page.locator(f".st-key-Rename-{runs[0].id}").get_by_role("button").click()
     visitor.page.get_by_role("textbox", name="Name", exact=True).fill("Renamed")
     visitor.press("Save")
-    tabs[0].go("Explain")
+    tabs[0].go("Report")
     tabs[0].sees("Renamed")
     visitor.page.locator(f".st-key-Delete-{runs[0].id}").get_by_role("button").click()
     visitor.press("Delete for good")
     tabs[0].go("Results")
     tabs[0].sees("It may have been deleted")
-    for tab in tabs:
-        assert tab.faults == []
-        tab.context.close()
     assert not runs[0].folder.exists()
 
 

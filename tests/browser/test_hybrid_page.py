@@ -11,7 +11,8 @@ QUICK = Settings(models=("bah",), folds=2, options=ModelOptions(epochs=1))
 def test_every_view_is_read_out_and_the_controls_join_them(visitor):
     cohort = planted_cohort(samples=60, genes=100, classes=("A", "B", "<b>C</b>"), effect=2)
     cohort = replace(cohort, expression=cohort.expression.add_prefix("*x* "))
-    visitor.open(f"hybrid?run={analyse(cohort, QUICK).id}")
+    visitor.open(f"report?run={analyse(cohort, QUICK).id}")
+    visitor.go("Inside BAH")
     visitor.sees("of 100 genes stand out")
     visitor.sees("*x* G")
     for tab, reading in [

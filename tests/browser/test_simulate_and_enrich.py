@@ -1,4 +1,6 @@
+import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from plat_core import simulate
 from plat_core.data.gene_sets import load_library
@@ -6,6 +8,8 @@ from plat_core.runs.pipeline import analyse
 from plat_core.runs.settings import Settings
 from tests.browser.driver import serve
 from tests.mirror import KEGG, serve_mirror
+
+ODD_SET = "=SUM(1) **x** <b> ![](x)"
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +34,7 @@ def planted(home):
     )
 
 
-def test_a_slider_changes_the_simulation_and_it_goes_on_to_training(visitor):
+def test_a_simulation_is_shaped_trained_on_and_explained(visitor):
     visitor.open("simulate")
     visitor.sees("Simulated data")
     visitor.page.get_by_role("slider", name="Informative genes").press("ArrowRight")
@@ -38,7 +42,15 @@ def test_a_slider_changes_the_simulation_and_it_goes_on_to_training(visitor):
     visitor.press("Planted pathway", role="radio")
     visitor.sees("all class effects were multiplied")
     visitor.press("Train on this cohort")
-    assert visitor.page.url.split("?")[0].endswith("/train")
+    visitor.sees("100 samples × 1,000 genes")
+    visitor.sees("Parameters in one network")
+    visitor.page.get_by_role("button", name="Start training").click()
+    visitor.sees("The ceiling is the best possible AUC")
+    visitor.go("Explain")
+    visitor.press("Gene ranking", "tab")
+    visitor.sees("marks a planted gene")
+    visitor.press("Planted genes found", "tab")
+    visitor.sees("in the top 150")
 
 
 def test_every_view_finds_the_planted_pathway(visitor, planted):
@@ -66,10 +78,17 @@ def test_libraries_can_be_downloaded_and_uploaded(visitor, planted, mirror):
     visitor.sees("led by Hallmark_Hypoxia")
 
     visitor.choose("Gene sets", "Your own")
-    line = "\t".join(["**x** <b> ![](x)", "", *load_library("hallmark").sets["HALLMARK_HYPOXIA"]])
+    line = "\t".join([ODD_SET, "", *load_library("hallmark").sets["HALLMARK_HYPOXIA"]])
     file = {"name": "mine.gmt", "mimeType": "text/plain", "buffer": line.encode()}
     visitor.page.locator("input[type=file]").set_input_files(file)
-    visitor.sees("led by **x** <b> ![](x)")
+    visitor.sees(f"led by {ODD_SET}")
+    expect(visitor.page.locator(".ytick")).to_have_text([ODD_SET])
+    with visitor.page.expect_download() as download:
+        visitor.press("Download CSV")
+    assert pd.read_csv(download.value.path())["term"].tolist() == [f"'{ODD_SET}"]
+    visitor.press("Gene network", role="radio")
+    expect(visitor.page.locator(".legendtext")).to_have_text([ODD_SET])
+    assert visitor.page.get_by_test_id("stMain").locator("img, b").count() == 0
 
 
 def test_a_public_cohort_shows_its_size_and_then_loads(visitor, mirror):

@@ -123,8 +123,11 @@ def _analysis(work: Workload) -> Jobs:
     return lambda _: work.analyse(), partial(plain_ways.analyse, work.cohort)
 
 
-def _predict(work: Workload) -> Jobs:
-    folder, saved = work.run.folder, plain_ways.save_network(work.new, work.folder / "plain.pt")
+def _predict(networks: int, work: Workload) -> Jobs:
+    folder, saved = (
+        work.run.folder,
+        plain_ways.save_networks(work.new, work.folder / "plain.pt", count=networks),
+    )
     return lambda _: predict(folder, work.new), lambda _: plain_ways.predict(saved, work.new.expression)
 
 
@@ -159,6 +162,7 @@ FEATURES = {
     "enrich": Feature("Enrichment of 8 lists", "gseapy.enrich", _enrich),
     "ranked": Feature("Ranked enrichment", "gseapy.prerank", _ranked),
     "analysis": Feature("Default analysis", "plain loop, shap and gseapy", _analysis),
-    "predict": Feature("Predict", "one torch.nn network", _predict),
+    "predict": Feature("Predict", "one torch.nn network", partial(_predict, 1)),
+    "predict_ensemble": Feature("Predict", "as many torch.nn networks, 25", partial(_predict, 25)),
     "report": Feature("Report", NO_COUNTERPART, _report),
 }

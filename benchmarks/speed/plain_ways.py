@@ -82,7 +82,9 @@ def write_counts(expression: pd.DataFrame, path: Path, watch: Stopwatch) -> None
 def ridge(values: np.ndarray, targets: np.ndarray, watch: Stopwatch) -> None:
     """The fits of ``plain_ridge``'s search, one by one so that they can be cut short, without its refit."""
     search, folds = plain_ridge(), list(StratifiedKFold(3).split(values, targets))
-    fits = [(setting, *fold) for fold in folds for setting in ParameterGrid(search.param_grid)]
+    grid = list(ParameterGrid(search.param_grid))
+    # The middle penalty goes first, since it may have to stand for all.
+    fits = [(setting, *fold) for fold in folds for setting in grid[2:] + grid[:2]]
     for setting, training, test in watch.some(fits):
         model = clone(search.estimator).set_params(**setting).fit(values[training], targets[training])
         log_loss(targets[test], model.predict_proba(values[test]))
@@ -164,19 +166,21 @@ def analyse(cohort: Cohort, watch: Stopwatch) -> None:
 
 
 def predict(saved: Path, expression: pd.DataFrame) -> pd.DataFrame:
-    """Load the genes, the scaler and one network's weights, and score with no checks."""
+    """Load the genes, the scaler and the networks' weights, and score with no checks."""
     state = torch.load(saved)
-    network = PlainPLAT(len(state["genes"])).eval()
-    network.load_state_dict(state["weights"])
+    network, chances = PlainPLAT(len(state["genes"])).eval(), []
     values = (torch.from_numpy(log_cpm(expression[state["genes"]])) - state["means"]) / state["deviations"]
-    with torch.no_grad():
-        return pd.DataFrame(network(values.float()).sigmoid().numpy(), expression.index)
+    for weights in state["networks"]:
+        network.load_state_dict(weights, assign=True)
+        with torch.no_grad():
+            chances.append(network(values.float()).sigmoid().numpy())
+    return pd.DataFrame(np.mean(chances, axis=0), expression.index)
 
 
-def save_network(cohort: Cohort, path: Path) -> Path:
+def save_networks(cohort: Cohort, path: Path, *, count: int) -> Path:
     """What ``predict`` loads. The weights are untrained, which makes no difference to its time."""
     genes = cohort.expression.columns.tolist()
     deviations, means = torch.std_mean(torch.from_numpy(log_cpm(cohort.expression)), dim=0)
-    weights = PlainPLAT(len(genes)).state_dict()
-    torch.save({"genes": genes, "means": means, "deviations": deviations, "weights": weights}, path)
+    networks = [PlainPLAT(len(genes)).state_dict() for _ in range(count)]
+    torch.save({"genes": genes, "means": means, "deviations": deviations, "networks": networks}, path)
     return path

@@ -1,5 +1,4 @@
 import streamlit as st
-from plat_core.ui.state import choose_cohort
 
 from plat_core.data.bundled import BUNDLED, load_measurements
 from plat_core.data.cohort import Measurements
@@ -10,6 +9,7 @@ from plat_core.ui.navigation import go_to, link
 from plat_core.ui.preview import show_preview
 from plat_core.ui.public_data import public_data_form
 from plat_core.ui.reading import file_form
+from plat_core.ui.state import choose_cohort
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets
 

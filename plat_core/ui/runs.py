@@ -78,7 +78,8 @@ def _export(run: Run) -> None:
     st.write("One file with the results and the models, to import into PLAT on another computer.")
     patients = run.has_patients and st.checkbox(
         "Include the patients' ids and values",
-        help="Without them, the run cannot show single samples, run further checks, or be refitted for another platform.",
+        help="Without them, the run cannot show single samples, run further checks, or be refitted for another "
+        "platform.",
     )
 
     def pack() -> bytes:

@@ -106,7 +106,7 @@ class Background:
         places = np.array([self._places.get(name, -1) for name in names], dtype=np.int64)
         if len(unknown := np.flatnonzero(places < 0)):
             symbols = map_genes([names[position] for position in unknown]).table["symbol"]
-            places[unknown] = _find(self._places, symbols)
+            places[unknown] = _Names(symbols).find(self._places)
         return places
 
     def locate(self, genes: Iterable[str]) -> np.ndarray:
@@ -136,7 +136,7 @@ class Background:
         )
         return pd.DataFrame(
             {
-                "term": self.terms[order],
+                "term": self._term_column.take(order),
                 "p_value": p_value[order],
                 "fdr": benjamini_hochberg(p_value[order]),
                 "fold_enrichment": (overlap / set_size * self.size / max(len(listed), 1))[order],
@@ -153,6 +153,11 @@ class Background:
     def membership(self) -> sparse.csr_array:
         """Which genes each set has, of shape (terms, genes)."""
         return self._terms_of_genes.T.tocsr()
+
+    @cached_property
+    def _term_column(self) -> pd.Index:
+        """pandas converts text that it is given anew for every table, but not text in its own form."""
+        return pd.Index(self.terms)
 
     @cached_property
     def _log_factorial(self) -> np.ndarray:
@@ -178,8 +183,7 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
     places |= {gene: place for place, gene in enumerate(genes)}
     places |= zip(names, columns.tolist(), strict=True)
 
-    written, members = library.membership
-    found = _find(places, members["symbol"])
+    written, found = library.membership[0], _library_names(library).find(places)
     measured = np.flatnonzero(found >= 0)
     to_background = sparse.csr_array(
         (np.ones(len(measured), dtype=bool), (found[measured], measured)), shape=(len(genes), len(found))
@@ -199,10 +203,26 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
     )
 
 
-def _find(places: dict[str, int], symbols: pd.Series) -> np.ndarray:
-    """Look genes up by their current symbol, or else by the name that they were given."""
-    by_name = map(places.get, map(str.upper, symbols.index.tolist()), repeat(-1))
-    return np.fromiter(map(places.get, symbols.tolist(), by_name), np.int64, len(symbols))
+class _Names:
+    """Genes to look up by their current symbol, or else by the name that they were given."""
+
+    def __init__(self, symbols: pd.Series) -> None:
+        names = [*symbols.tolist(), *map(str.upper, symbols.index.tolist())]
+        self._numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        self._keys = np.array([self._numbers[name] for name in names], np.int64).reshape(2, -1)
+
+    def find(self, places: dict[str, int]) -> np.ndarray:
+        # A library names more genes than most cohorts measure, so it is the cohort's that are looked up.
+        numbers = np.fromiter(map(self._numbers.get, places, repeat(-1)), np.int64, len(places))
+        found = np.full(len(self._numbers) + 1, -1)
+        found[numbers] = np.fromiter(places.values(), np.int64, len(places))
+        by_symbol, by_name = found[self._keys]
+        return np.where(by_symbol < 0, by_name, by_symbol)
+
+
+@lru_cache(maxsize=12)
+def _library_names(library: Library) -> _Names:
+    return _Names(library.membership[1]["symbol"])
 
 
 def _as_names(genes: Iterable[str], role: str) -> tuple[str, ...]:

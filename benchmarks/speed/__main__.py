@@ -1,6 +1,6 @@
 """Time every feature beside the plain way of doing it: python -m benchmarks.speed
 
-A plain time marked ≈ is scaled up from the share of it that was run. In Python, imports are not timed and
+A time marked ≈ is scaled up from the share of it that was run. In Python, imports are not timed and
 memory is the rise above the loaded cohort. For commands and the dashboard it is the peak of all of PLAT's
 processes. A plain script's time is that of its imports in a new interpreter plus that of its steps.
 """
@@ -34,25 +34,21 @@ _LONGEST = {
     ("command", "analysis"): 70,
     ("dashboard", "analysis"): 80,
     ("command", "simulate"): 40,
-    ("python", "ft_transformer"): 80,
 }
 _COLUMNS = ("Through", "PLAT, s", "Plain, s", "Times as fast", "PLAT, MiB", "Plain, MiB", "Plain way")
 
 
+def shown(cost: Cost) -> object:
+    if cost.seconds == cost.run_seconds:
+        return cost.seconds
+    return f"≈ {float(f'{cost.seconds:.3g}'):,g} ({100 * cost.run_seconds / cost.seconds:.2g}% run)"
+
+
 def row(title: str, interface: str, ours: Cost, plain: Cost | None, plain_way: str) -> list[object]:
     if plain is None:
-        return [title, interface, ours.seconds, "", "", round(ours.megabytes), "", NO_COUNTERPART]
-    scaled = plain.seconds > plain.run_seconds
-    return [
-        title,
-        interface,
-        ours.seconds,
-        f"≈ {float(f'{plain.seconds:.3g}'):,g}" if scaled else plain.seconds,
-        plain.seconds / ours.seconds,
-        round(ours.megabytes),
-        round(plain.megabytes),
-        f"{plain_way}; {100 * plain.run_seconds / plain.seconds:.2g}% run" if scaled else plain_way,
-    ]
+        return [title, interface, shown(ours), "", "", round(ours.megabytes), "", NO_COUNTERPART]
+    memory = round(ours.megabytes), round(plain.megabytes)
+    return [title, interface, shown(ours), shown(plain), plain.seconds / ours.seconds, *memory, plain_way]
 
 
 def rows(work: Workload, chosen: Sequence[tuple[str, str]], *, deadline: float) -> Iterator[list[object]]:
@@ -86,7 +82,7 @@ def rows(work: Workload, chosen: Sequence[tuple[str, str]], *, deadline: float) 
             yield from through(interface, [name])
         else:
             yield [
-                (SCRIPTS.get(name) or FEATURES[name]).title,
+                SCRIPTS[name].title,
                 interface,
                 "not run: raise --minutes",
                 *[""] * 5,

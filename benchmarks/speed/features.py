@@ -1,6 +1,8 @@
 """The features as Python calls. Each gives PLAT's job and the plain one, with their inputs ready."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -23,6 +25,7 @@ from plat_core.enrichment import enrich_ranked
 from plat_core.explanation.genes import describe_genes
 from plat_core.explanation.hybrid import mean_attention
 from plat_core.explanation.shapley import explain
+from plat_core.models.registry import make_model
 from plat_core.networks.sizes import FTSizes, PLATSizes
 from plat_core.runs.predict import predict
 from plat_core.runs.views import PLATViews
@@ -61,7 +64,22 @@ def _network(
     PlainLoop(module, shape, pace=watch.some).fit(values, targets)
 
 
+def _fit_some_members(name: str, work: Workload, watch: Stopwatch) -> None:
+    """Stop once an eighth of the ensemble is trained, and let the time so far stand for the whole fit."""
+    start = time.perf_counter()
+
+    def monitor(share: float, _: object) -> None:
+        if share >= 1 / 8:
+            watch.skipped += (time.perf_counter() - start) * (1 / share - 1)
+            raise TimeoutError
+
+    with suppress(TimeoutError):
+        make_model(name).fit(*work.training, monitor=monitor)
+
+
 def _model(name: str, plain: Callable[..., None], work: Workload) -> Jobs:
+    if name == "ft_transformer" and work.samples > 1000:
+        return partial(_fit_some_members, name, work), partial(plain, *work.training)
     return lambda _: work.fit(name), partial(plain, *work.training)
 
 

@@ -4,9 +4,7 @@ from plat_core.paths import ASSETS
 from plat_core.ui import warm_up
 from plat_core.ui.navigation import go_to, link
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    st.title("PLAT", width="content")
-    st.caption("Parallel Latent Attention Transformer")
+st.title("PLAT: Parallel Latent Attention Transformer")
 st.markdown(
     "Find out whether gene expression predicts a trait, which genes and pathways carry the signal, and how "
     "far to trust them. Everything runs on this computer."

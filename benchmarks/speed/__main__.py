@@ -1,8 +1,9 @@
 """Time every feature beside the plain way of doing it: python -m benchmarks.speed
 
-A time marked ≈ is scaled up from the share of it that was run. In Python, imports are not timed and
-memory is the rise above the loaded cohort. For commands and the dashboard it is the peak of all of PLAT's
-processes. A plain script's time is that of its imports in a new interpreter plus that of its steps.
+A time marked ≈ is scaled up from the share of it that was run. In Python, imports and
+shap's compilation are not timed, and memory is the rise in the process's size, which misses freed memory
+that is reused. For commands and the dashboard it is the peak of all of PLAT's processes.
+A plain script's time is that of its imports in a new interpreter plus that of its steps.
 """
 
 import argparse
@@ -35,6 +36,7 @@ _LONGEST = {
     ("dashboard", "analysis"): 80,
     ("command", "simulate"): 40,
 }
+_NOT_RUN = "not run: raise --minutes"
 _COLUMNS = ("Through", "PLAT, s", "Plain, s", "Times as fast", "PLAT, MiB", "Plain, MiB", "Plain way")
 
 
@@ -84,9 +86,17 @@ def rows(work: Workload, chosen: Sequence[tuple[str, str]], *, deadline: float) 
             yield [
                 SCRIPTS[name].title,
                 interface,
-                "not run: raise --minutes",
+                _NOT_RUN,
                 *[""] * 5,
             ]
+
+
+def until(deadline: float, found: Iterator[list[object]]) -> Iterator[list[object]]:
+    while time.monotonic() < deadline:
+        if (following := next(found, None)) is None:
+            return
+        yield following
+    yield ["The remaining rows", "", _NOT_RUN, *[""] * 5]
 
 
 def breast_row() -> list[object]:
@@ -108,7 +118,7 @@ def main() -> None:
         "--minutes",
         type=float,
         default=8.5,
-        help="the longest rows are left out if they would end after this",
+        help="start no row after this (8.5)",
     )
     arguments = parser.parse_args()
     deadline = time.monotonic() + 60 * arguments.minutes
@@ -124,7 +134,10 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["PLAT_HOME"] = f"{folder}/home"
             work = Workload(Path(folder), samples=samples, genes=genes)
-            print_table([f"{samples:,} × {genes:,}", *_COLUMNS], rows(work, chosen, deadline=deadline))
+            print_table(
+                [f"{samples:,} × {genes:,}", *_COLUMNS],
+                until(deadline, rows(work, chosen, deadline=deadline)),
+            )
 
 
 if __name__ == "__main__":

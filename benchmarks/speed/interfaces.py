@@ -114,7 +114,7 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
     steps = ["audit", "analysis", "predict", "report"]
     if not set(steps) & set(features):
         return
-    (matrix, sheet), new, run = work.files, work.new_file, work.run
+    (matrix, sheet), new = work.files, work.new_file
     with serve(os.environ["PLAT_HOME"]) as link, chromium() as browser:
         visitor = Visitor(browser, link)
         visitor.context.set_default_timeout(_LONGEST_WAIT_MS)
@@ -142,8 +142,8 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
         arrivals = (
             partial(visitor.open, "data"),
             partial(visitor.press, "Continue to training"),
-            partial(visitor.open, f"predict?run={run.id}"),
-            partial(visitor.open, f"report?run={run.id}"),
+            lambda: visitor.open(f"predict?run={work.run.id}"),
+            lambda: visitor.open(f"report?run={work.run.id}"),
         )
         for name, arrive, act in zip(steps, arrivals, (upload, train, predict, report), strict=True):
             # Training needs the upload.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -110,9 +110,8 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
         """Values as the model sees them, with gaps at the training mean."""
         return standardise(values, self.means_, self.scales_, dtype)
 
-    def _standardise_training(self, training: Training, *, order: Literal["C", "F"] = "C") -> np.ndarray:
-        in_place = training.overwrite and order == "C"
-        values = training.values if in_place else np.empty(training.values.shape, np.float32, order)
+    def _standardise_training(self, training: Training) -> np.ndarray:
+        values = training.values if training.overwrite else np.empty(training.values.shape, np.float32)
         for rows, block in self._standardised_blocks(training):
             values[rows] = block
         return values

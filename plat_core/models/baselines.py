@@ -154,8 +154,7 @@ class RandomForestClassifier(GeneClassifier):
         # On a small cohort a tree is mostly Python, and threads would only wait for each other.
         threads = -1 if training.values.size >= _FEWEST_CELLS_FOR_THREADS else None
         forest = ensemble.RandomForestClassifier(self.trees, n_jobs=threads, random_state=self.random_state)
-        # A split reads one gene of many samples, which is quickest where each gene's values lie together.
-        forest.fit(self._standardise_training(training, order="F"), training.targets)
+        forest.fit(self._standardise_training(training), training.targets)
         # Threads would add the trees' votes in a different order each time.
         self.forest_ = forest.set_params(n_jobs=None)
         rows = len(explained_classes(len(self.classes_)))

@@ -95,11 +95,15 @@ class Preprocessor:
         if not self._has_depth:
             return
         # Square roots keep a few huge genes, or one odd sample, from setting the average profile.
-        roots = np.sqrt(np.maximum(_cells(values, spread(rows, _REFERENCE_SAMPLES), slice(None)), 0))
-        sizes = _mean_of_measured(roots, axis=1)
+        roots = _cells(values, spread(rows, _REFERENCE_SAMPLES), slice(None))
+        np.sqrt(np.maximum(roots, 0, out=roots), out=roots)
+        gaps = np.isnan(roots)
+        roots[gaps] = 0
+        sizes = roots.sum(axis=1, dtype=np.float64) / _count_measured(gaps, axis=1)
         if not sizes.any():
             return
-        profile = _mean_of_measured(roots[sizes > 0] / sizes[sizes > 0, None], axis=0)
+        weights = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+        profile = np.einsum("i,ij->j", weights, roots) / _count_measured(gaps[sizes > 0], axis=0)
         order = np.argsort(profile)
         mass = np.cumsum(profile[order])
         typical = profile[order[np.searchsorted(mass, mass[-1] / 2)]]
@@ -197,8 +201,6 @@ def _cells(values: np.ndarray, rows: np.ndarray, genes: np.ndarray | slice) -> n
     return block
 
 
-def _mean_of_measured(values: np.ndarray, *, axis: int) -> np.ndarray:
-    measured = ~np.isnan(values)
-    if measured.all():
-        return values.mean(axis=axis, dtype=np.float64)
-    return values.sum(axis=axis, where=measured, dtype=np.float64) / np.maximum(measured.sum(axis=axis), 1)
+def _count_measured(gaps: np.ndarray, *, axis: int) -> np.ndarray | int:
+    """At least 1, since it is divided by."""
+    return np.maximum(gaps.shape[axis] - gaps.sum(axis=axis), 1) if gaps.any() else gaps.shape[axis]

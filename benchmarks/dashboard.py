@@ -30,11 +30,11 @@ window.watch = {start: 0, end: 0, drawn: false};
 for (const action of ["mouseup", "keydown"])
   addEventListener(action, () => window.watch = {start: performance.now(), end: 0, drawn: false}, true);
 new MutationObserver((changes) => {
-  for (const {target, attributeName} of changes) {
-    const drawn = target.closest(".cartesianlayer") || (!watch.drawn && target.querySelector("[data-testid=stImage]"));
-    if (drawn) watch.drawn = true;
-    if (drawn || attributeName === "data-test-script-state") watch.end = performance.now();
-  }
+  const drawn = changes.some(({target}) => target.closest(".cartesianlayer"))
+    || (!watch.drawn && document.querySelector("[data-testid=stImage] img"));
+  watch.drawn ||= drawn;
+  if (drawn || changes.some(({attributeName}) => attributeName === "data-test-script-state"))
+    watch.end = performance.now();
 }).observe(document, {subtree: true, childList: true, attributeFilter: ["d", "data-test-script-state"]});
 """
 AT_REST = """() => document.querySelector("[data-test-script-state=notRunning]")
@@ -63,11 +63,10 @@ def flip_toggle(page):
 
 
 def click_other_branch(page):
-    """The costliest click on Explain: a new branch changes all four charts."""
-    box = (
-        page.locator(".js-plotly-plot")
-        .first.locator(".point path[style*='opacity: 0.4']")
-        .first.bounding_box()
+    """The costliest click on Explain: a new branch changes the three other charts."""
+    box = page.evaluate(
+        """[...document.querySelectorAll(".st-key-branches .point")]
+          .find((bar) => getComputedStyle(bar).opacity < 1).getBoundingClientRect().toJSON()"""
     )
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.locator(".hovertext").first.wait_for()
@@ -120,7 +119,9 @@ def main():
         # Started from the repository, the empty app gets the dashboard's own Streamlit settings.
         command = [sys.executable, "-m", "streamlit", "run", script, "--server.port=0"]
         addresses = {
-            "empty": stack.enter_context(serve(home, [*command, "--logger.hideWelcomeMessage=false"]))
+            "empty": stack.enter_context(
+                serve(home, [*command, "--logger.hideWelcomeMessage=false", "--logger.level=error"])
+            )
         }
         link = stack.enter_context(serve(home))
         addresses["home"] = link.split("?")[0]

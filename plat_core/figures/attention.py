@@ -9,12 +9,8 @@ import plotly.graph_objects as go
 from plat_core.figures import theme
 from plat_core.figures.theme import new_figure, plain
 
-_FADED = 0.4
 
-
-def branch_figure(
-    branches: pd.DataFrame, classes: Sequence[str], *, chosen: int | None = None, height: int = 300
-) -> go.Figure:
+def branch_figure(branches: pd.DataFrame, classes: Sequence[str], *, height: int = 300) -> go.Figure:
     """The attention that each branch receives in each class, against a line at equal shares."""
     even = 1 / branches["branch"].nunique()
     figure = new_figure(
@@ -42,7 +38,7 @@ def branch_figure(
             y=own["mean"].tolist(),
             name=plain(name, width=18),
             customdata=[[number] for number in numbers],
-            marker={"color": colours[str(name)], "opacity": _emphasis(numbers, chosen)},
+            marker_color=colours[str(name)],
             hovertemplate="Branch %{x}: %{y:.1%}",
         )
     return figure.update_layout(xaxis_dtick=1, yaxis_tickformat=".0%")
@@ -126,5 +122,5 @@ def activation_figure(nodes: pd.DataFrame) -> go.Figure:
     )
 
 
-def _emphasis(numbers: Sequence[int] | np.ndarray, chosen: int | None) -> list[float]:
-    return [1.0 if chosen in (None, number) else _FADED for number in numbers]
+def _emphasis(numbers: np.ndarray, chosen: int | None) -> list[float]:
+    return [1.0 if chosen in (None, number) else theme.FADED for number in numbers]

@@ -18,6 +18,8 @@ GREY = "#8C8C8C"
 GRID = "rgba(140, 140, 140, 0.2)"
 SEQUENTIAL = [[0.0, "#F1EEF6"], [0.5, "#9E8BC4"], [1.0, "#3F2A70"]]
 DIVERGING = [[0.0, BLUE], [0.5, "#F4F4F4"], [1.0, VERMILION]]
+FADED = 0.4
+"""The opacity of the marks around a chosen one."""
 REFERENCE_LINE = {"color": GREY, "dash": "dash", "width": 1.5}
 
 _MODEL_COLOURS = {

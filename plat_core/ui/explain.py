@@ -22,7 +22,7 @@ from plat_core.runs.story.explanation import ALMOST_EVEN
 from plat_core.ui.navigation import link
 from plat_core.ui.state import BRANCH, GENE, NODE
 from plat_core.ui.text import plain
-from plat_core.ui.widgets import chart, clickable_chart, download_buttons
+from plat_core.ui.widgets import chart, clickable_chart, download_buttons, numbered_bars
 
 _RANKING_SHOWN = 15
 _NODE_BRANCH = "branch-of-node"
@@ -49,8 +49,7 @@ def show_network(run: Run, of_class: str) -> None:
             help="A branch sums up all genes in its own way. "
             "Attention is how much the other branches draw on it.",
         )
-        figure = branch_figure(branches, run.classes, chosen=branch, height=200)
-        clickable_chart(figure, key="branches", sets=BRANCH)
+        numbered_bars(branch_figure(branches, run.classes, height=200), key="branches", sets=BRANCH)
         st.markdown(
             f"**2. Click a node of branch {branch}**",
             help="A node is one weighted sum of genes. "

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from plat_core.figures.theme import CHART_CONFIG
+from plat_core.figures.theme import CHART_CONFIG, FADED
 from plat_core.progress import Progress
 from plat_core.ui.text import plain
 
@@ -28,12 +29,28 @@ def clickable_chart(figure: go.Figure, *, key: str, sets: str) -> None:
     widget = f"{key}-{st.session_state.get(clicks, 0)}"
 
     def remember() -> None:
-        for point in st.session_state[widget].selection.points[:1]:
-            if "customdata" in point:
-                st.session_state[sets] = point["customdata"][0]
+        _remember_click(widget, sets)
         st.session_state[clicks] = st.session_state.get(clicks, 0) + 1
 
     st.plotly_chart(figure, key=widget, config=CHART_CONFIG, on_select=remember, selection_mode="points")
+
+
+def numbered_bars(figure: go.Figure, *, key: str, sets: str) -> None:
+    """A clickable chart of the bars 1, 2, ..., with all faded but the one in ``st.session_state[sets]``.
+
+    A style does the fading, since the browser builds a chart anew when anything in its figure changes.
+    """
+    bar = f".st-key-{key} .bars .point"
+    faded = f"{bar}:not(:nth-child({st.session_state[sets]})) {{opacity: {FADED}}}"
+    st.html(f"<style>{bar} path {{opacity: 1 !important}} {faded}</style>")
+    remember = partial(_remember_click, key, sets)
+    st.plotly_chart(figure, key=key, config=CHART_CONFIG, on_select=remember, selection_mode="points")
+
+
+def _remember_click(widget: str, sets: str) -> None:
+    for point in st.session_state[widget].selection.points[:1]:
+        if "customdata" in point:
+            st.session_state[sets] = point["customdata"][0]
 
 
 def table(frame: "pd.DataFrame", *, name: str, shown: "pd.DataFrame | None" = None, **options: Any) -> None:

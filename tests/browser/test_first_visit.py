@@ -39,9 +39,12 @@ def test_from_home_through_training_to_pathways(visitor):
     visitor.sees("where equal shares are 25.0%")
     for chart in visitor.page.locator(".js-plotly-plot").all():
         expect(chart).to_be_in_viewport(ratio=1)
-    for branch in (1, 2):
+    for branch in (2, 2, 1, 2):
         visitor.click_bar(0, branch - 1)
         visitor.sees(f"Click a node of branch {branch}")
+    bars = visitor.page.locator(".bars .point")
+    expect(bars.nth(0)).to_have_css("opacity", "0.4")
+    expect(bars.nth(1)).to_have_css("opacity", "1")
     rising = run.table("network/nodes").query("branch == 2 and `class` == 'Positive' and difference >= 0")
     bar = int(rising["difference"].argmax())
     node = rising["node"].iloc[bar]

@@ -115,7 +115,7 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
     if not set(steps) & set(features):
         return
     (matrix, sheet), new = work.files, work.new_file
-    with serve(os.environ["PLAT_HOME"]) as link, chromium() as browser:
+    with serve(os.environ["PLAT_HOME"], stderr=subprocess.DEVNULL) as link, chromium() as browser:
         visitor = Visitor(browser, link)
         visitor.context.set_default_timeout(_LONGEST_WAIT_MS)
         page, uploaders = visitor.page, visitor.page.locator("input[type=file]")

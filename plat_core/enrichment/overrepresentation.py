@@ -216,7 +216,7 @@ class _Names:
         numbers = np.fromiter(map(self._numbers.get, places, repeat(-1)), np.int64, len(places))
         found = np.full(len(self._numbers) + 1, -1)
         found[numbers] = np.fromiter(places.values(), np.int64, len(places))
-        by_symbol, by_name = found[self._keys]
+        by_symbol, by_name = found[self._keys[0]], found[self._keys[1]]
         return np.where(by_symbol < 0, by_name, by_symbol)
 
 

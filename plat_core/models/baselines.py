@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import linalg
-from sklearn import ensemble
+from sklearn import config_context, ensemble
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, enet_path
 
@@ -37,8 +37,12 @@ class LinearClassifier(GeneClassifier):
         inside = training.targets[:, None] == explained_classes(len(self.classes_))
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
         folds = assign_folds(training.targets, training.groups, folds=3, seed=seed)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with (
             # The weakest penalties converge slowly, and are judged by their inner score all the same.
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+            # Standardised values are finite, and each of the many fits would check them again.
+            config_context(assume_finite=True, skip_parameter_validation=True),
+        ):
             self._solve(values, training.targets, [folds == fold for fold in np.unique(folds)])
         contrasts = inside / inside.sum(axis=0) - ~inside / (~inside).sum(axis=0)
         self.attributions_ = np.abs(self.coef_ * (contrasts.T.astype(np.float32) @ values), dtype=np.float64)

@@ -17,7 +17,7 @@ from benchmarks.speed.stopwatch import Cost, Job, measure
 from benchmarks.speed.workload import LABEL, Workload
 from tests.browser.driver import Visitor, chromium, serve
 
-_LONGEST_WAIT_MS = 900_000
+_LONGEST_WAIT_MS = 300_000
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,14 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
         def upload() -> None:
             uploaders.nth(1).set_input_files(sheet)
             uploaders.nth(0).set_input_files(matrix)
-            page.get_by_role("button", name="Continue to training").wait_for()
+            # The page asks before it reads a large file.
+            read, onward = (
+                page.get_by_role("button", name=name, exact=True) for name in ("Read", "Continue to training")
+            )
+            read.or_(onward).first.wait_for()
+            if read.count():
+                read.click()
+            onward.wait_for()
             page.locator('[data-test-script-state="notRunning"]').wait_for()
 
         def train() -> None:

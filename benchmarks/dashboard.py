@@ -17,7 +17,7 @@ from plat_core.networks.recipes import MOST_EPOCHS
 from plat_core.runs.training_job import start_training
 from tests.browser.driver import chromium, serve
 
-REPEATS = 3
+REPEATS = 5
 EMPTY_APP = """
 import plotly.graph_objects as go
 import streamlit as st

@@ -166,7 +166,13 @@ def _term_rows(terms: Iterable[str], planted: str | None, *, x: str | None = Non
     """An empty chart with a numbered row for each term, since names that were cut short may coincide."""
     titles = [_title(term, planted, width=_TITLE_WIDTH) for term in terms]
     rows = {"tickvals": np.arange(len(titles)), "ticktext": titles, "range": [len(titles) - 0.4, -0.6]}
-    return new_figure(x=x, height=90 + 28 * len(titles), showlegend=False, yaxis=rows | {"zeroline": False})
+    return new_figure(
+        x=x,
+        height=90 + 28 * len(titles),
+        showlegend=False,
+        yaxis=rows | {"zeroline": False},
+        margin_l=theme.room_for(titles),
+    )
 
 
 def _title(term: str, planted: str | None, *, width: int) -> str:

@@ -45,7 +45,7 @@ def gene_bars_figure(
             },
             hovertemplate="%{hovertext}: %{x:.3g}<extra></extra>",
         )
-    room = min(16 + 8 * max(map(len, names), default=0), 110)
+    room = min(theme.room_for(names), 110)
     names = [
         f"<b>{name}</b>" if gene == chosen else name for gene, name in zip(genes.index, names, strict=True)
     ]

@@ -78,6 +78,11 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1 - end]}…{text[len(text) - end :]}"
 
 
+def room_for(names: Iterable[str]) -> int:
+    """A left margin for a y axis with these names. If it proves too narrow, Plotly widens it."""
+    return min(16 + 8 * max(map(len, names), default=0), 200)
+
+
 def named_rows(names: Sequence[str]) -> dict[str, Any]:
     """A y axis whose rows 0, 1, ... run downwards under these names. Unlike categories, names may repeat."""
     return {

@@ -28,6 +28,7 @@ _RANKING_SHOWN = 15
 _NODE_BRANCH = "branch-of-node"
 
 
+@st.fragment
 def show_network(run: Run, of_class: str) -> None:
     """From a branch to its nodes, from a node to its genes, and from a gene to its expression."""
     state, tops = st.session_state, top_nodes(run, of_class)
@@ -115,6 +116,7 @@ def show_attention(run: Run, of_class: str) -> None:
     chart(activation_figure(nodes[nodes["branch"] == branch]), key="activations")
 
 
+@st.fragment
 def show_ranking(run: Run, of_class: str, model: str) -> None:
     genes = ranking(run, model=model, of_class=of_class)
     bars, expression = st.columns(2, gap="medium")

@@ -29,9 +29,10 @@ def predict_from_genes(fold: Fold, genes: np.ndarray) -> np.ndarray:
     training, test = (
         standardise(part[:, genes], means, scales) for part in (fold.training_values, fold.test_values)
     )
-    # The penalty keeps the score's prior spread the same for panels of every size.
-    model = LogisticRegression(C=1 / len(genes), max_iter=300)
-    return model.fit(training, fold.training_targets).predict_proba(test)
+    # The weights act as C, and keep the score's prior spread the same for panels of every size.
+    model = LogisticRegression(max_iter=300)
+    weights = np.full(len(training), 1 / len(genes))
+    return model.fit(training, fold.training_targets, weights).predict_proba(test)
 
 
 def score_against(splits: Splits, probabilities: np.ndarray, reference: np.ndarray) -> dict[str, float]:

@@ -69,17 +69,17 @@ class RidgeClassifier(LinearClassifier):
         left_out = [rows for rows in left_out if len(np.unique(targets[~rows])) == len(self.classes_)]
         paths = [_ridge_path(inputs, targets, ~rows) for rows in left_out]
         self.C_, least = _RIDGE_C[2], np.inf
-        for models in zip(*paths, strict=True):
+        for strength, *models in zip(_RIDGE_C, *paths, strict=True):
             loss = sum(
                 _log_loss((inputs @ model.coef_.T)[rows] + model.intercept_, targets[rows])
                 for model, rows in zip(models, left_out, strict=True)
             )
             # The loss falls and then rises as the penalty weakens.
-            if loss >= least:
+            if loss >= least or not models:
                 break
-            self.C_, least = models[0].C, loss
+            self.C_, least = strength, loss
 
-        model = LogisticRegression(C=self.C_, max_iter=300).fit(inputs, targets)
+        model = LogisticRegression(max_iter=300).fit(inputs, targets, np.full(samples, self.C_))
         self.coef_, self.intercept_ = model.coef_, model.intercept_
         if in_span:
             self.coef_ = linalg.solve_triangular(inputs, self.coef_.T, lower=True, trans="T").T @ values
@@ -87,13 +87,12 @@ class RidgeClassifier(LinearClassifier):
 
 def _ridge_path(inputs: np.ndarray, targets: np.ndarray, used: np.ndarray) -> Iterator[LogisticRegression]:
     # The folds' paths advance together, so a copy of each one's rows would triple a large matrix.
-    weights = used.astype(inputs.dtype) if inputs.size > _MOST_CELLS_TO_COPY else None
-    if weights is None:
-        inputs, targets = inputs[used], targets[used]
+    if inputs.size <= _MOST_CELLS_TO_COPY:
+        inputs, targets, used = inputs[used], targets[used], used[used]
     model = LogisticRegression(max_iter=300, warm_start=True, tol=1e-3)
     for strength in _RIDGE_C:
-        model.C = strength
-        yield model.fit(inputs, targets, weights)
+        # Weighing every sample by C is the same as setting C, which scikit-learn is renaming.
+        yield model.fit(inputs, targets, strength * used)
 
 
 def _log_loss(logits: np.ndarray, targets: np.ndarray) -> float:

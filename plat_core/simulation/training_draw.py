@@ -106,5 +106,5 @@ def _standardise(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 def _regress(features: np.ndarray, case: np.ndarray) -> tuple[np.ndarray, float]:
     # The yardstick is scikit-learn's default fit, which on a few draws stops at its limit of iterations.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=1.0).fit(features, case)
+        model = LogisticRegression().fit(features, case)
     return model.coef_[0].astype(np.float32), float(model.intercept_[0])

@@ -33,7 +33,7 @@ _MODULES = {
     "BAHClassifier": "models.bah",
     "RidgeClassifier": "models.baselines",
     "ElasticNetClassifier": "models.baselines",
-    "RandomForestClassifier": "models.baselines",
+    "RandomForestClassifier": "models.forest",
 }
 
 __all__ = ["InputError", *_MODULES]

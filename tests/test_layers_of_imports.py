@@ -52,7 +52,7 @@ def test_imports_point_up_the_list_of_layers():
             "import plat_core.evaluation.validation, plat_core as plat\n"
             "cohort = plat.simulate(n=30, p=40).cohort\n"
             "plat.PLATClassifier(epochs=1).fit(cohort.expression, cohort.labels)",
-            "streamlit plotly shap gseapy safetensors skops platformdirs",
+            "streamlit plotly shap gseapy safetensors platformdirs",
         ),
     ],
     ids=["help", "pages", "training"],

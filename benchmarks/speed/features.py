@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import shap
 import torch
+from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.genes import Score
 from benchmarks.plain import PlainFT, PlainLoop, PlainMLP, PlainPLAT
@@ -111,9 +112,9 @@ def _network_shap(work: Workload) -> Jobs:
 def _forest_shap(work: Workload) -> Jobs:
     model, samples = work.model("random_forest"), work.training[0][: plain_ways.EXPLAINED]
     standardised = model.standardise(samples)
-    return lambda _: explain(model, samples), lambda _: shap.TreeExplainer(model.forest_).shap_values(
-        standardised
-    )
+    forest = RandomForestClassifier(model.trees, n_jobs=-1, random_state=0)
+    forest.fit(model.standardise(work.training[0]), work.training[1])
+    return lambda _: explain(model, samples), lambda _: shap.TreeExplainer(forest).shap_values(standardised)
 
 
 def _enrich(work: Workload) -> Jobs:

@@ -166,5 +166,5 @@ def _cumulative_variance(model: BAHClassifier) -> pd.DataFrame:
     for member, shares in model.variance_shares_.items():
         share = shares.cumsum()
         curve = {"member": int(member) + 1, "components": np.arange(len(share)) + 1, "share": share}
-        curves.append(pd.DataFrame(curve | {"kept": np.append(0, share[:-1]) < KEPT_VARIANCE}))
+        curves.append(pd.DataFrame(curve | {"kept": np.insert(share[:-1], 0, 0) < KEPT_VARIANCE}))
     return pd.concat(curves, ignore_index=True)

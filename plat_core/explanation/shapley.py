@@ -13,7 +13,8 @@ import torch
 from plat_core.data.cohort import explained_classes
 from plat_core.evaluation.panel import panel_order
 from plat_core.models.base import GeneClassifier
-from plat_core.models.baselines import LinearClassifier, RandomForestClassifier
+from plat_core.models.baselines import LinearClassifier
+from plat_core.models.forest import RandomForestClassifier
 from plat_core.models.neural import NetworkClassifier
 from plat_core.networks.forward import head
 from plat_core.progress import Progress, silent
@@ -91,7 +92,21 @@ def explain(model: GeneClassifier, samples: np.ndarray, *, progress: Progress = 
 
 
 def _by_trees(model: RandomForestClassifier) -> Callable[[np.ndarray], _Shares]:
-    explainer, explained = shap.TreeExplainer(model.forest_), list(explained_classes(len(model.classes_)))
+    parts = {name: np.split(array, model.roots_[1:]) for name, array in model.nodes_.items()}
+    trees = [
+        {
+            "children_left": parts["children_left"][tree],
+            "children_right": parts["children_right"][tree],
+            "children_default": parts["children_left"][tree],
+            "features": parts["feature"][tree],
+            "thresholds": parts["threshold"][tree],
+            "values": parts["value"][tree] / len(model.roots_),
+            "node_sample_weight": parts["weighted_n_node_samples"][tree],
+        }
+        for tree in range(len(model.roots_))
+    ]
+    explainer = shap.TreeExplainer({"trees": trees, "input_dtype": np.float32})
+    explained = list(explained_classes(len(model.classes_)))
     # ``Shapley.error`` makes the same check.
     values = partial(explainer.shap_values, check_additivity=False)
     return lambda block: (values(block)[:, :, explained], explainer.expected_value[explained])

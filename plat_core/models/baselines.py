@@ -1,11 +1,11 @@
-"""The simpler models that a network has to beat."""
+"""The linear models that a network has to beat."""
 
 import warnings
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import linalg
-from sklearn import config_context, ensemble
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, enet_path
 
@@ -17,7 +17,6 @@ from plat_core.models.calibration import fit_calibration
 _RIDGE_C = (0.0001, 0.001, 0.01, 0.1, 1.0)
 _MOST_SAMPLES_FOR_GRAM = 5000
 _MOST_CELLS_TO_COPY = 2**26
-_FEWEST_CELLS_FOR_THREADS = 10**6
 
 
 class LinearClassifier(GeneClassifier):
@@ -140,25 +139,3 @@ def _elastic_path(
     ]
     coefficients = np.stack(paths).transpose(2, 0, 1)
     return coefficients, wanted.mean(axis=0) - coefficients @ means
-
-
-class RandomForestClassifier(GeneClassifier):
-    """scikit-learn's random forest of ``trees`` trees. Its attribution is the decrease in impurity."""
-
-    def __init__(self, trees: int = 200, random_state: int | None = 0) -> None:
-        self.trees = trees
-        self.random_state = random_state
-
-    def logits(self, standardised: np.ndarray) -> np.ndarray:
-        logs = np.log(self.forest_.predict_proba(standardised) + 1e-9)
-        return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
-
-    def _fit(self, training: Training) -> None:
-        # On a small cohort a tree is mostly Python, and threads would only wait for each other.
-        threads = -1 if training.values.size >= _FEWEST_CELLS_FOR_THREADS else None
-        forest = ensemble.RandomForestClassifier(self.trees, n_jobs=threads, random_state=self.random_state)
-        forest.fit(self._standardise_training(training), training.targets)
-        # Threads would add the trees' votes in a different order each time.
-        self.forest_ = forest.set_params(n_jobs=None)
-        rows = len(explained_classes(len(self.classes_)))
-        self.attributions_ = np.tile(self.forest_.feature_importances_, (rows, 1))

@@ -34,7 +34,7 @@ MODELS = {
         "Elastic net", "baselines:ElasticNetClassifier", "A linear model that keeps few genes."
     ),
     "random_forest": Entry(
-        "Random forest", "baselines:RandomForestClassifier", "The vote of 200 decision trees."
+        "Random forest", "forest:RandomForestClassifier", "The vote of 200 decision trees."
     ),
 }
 

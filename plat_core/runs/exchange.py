@@ -21,7 +21,7 @@ from plat_core.runs.store import Run, check_name, new_run_folder, open_run
 
 _RECORD = "record.json"
 # No dots but the suffix's, so no way out of the folder; and only kinds of file that hold data.
-_MEMBER = re.compile(r"([\w-]{1,100}/){0,6}[\w-]{1,100}\.(json|csv|parquet|safetensors|skops)", re.ASCII)
+_MEMBER = re.compile(r"([\w-]{1,100}/){0,6}[\w-]{1,100}\.(json|csv|parquet|safetensors)", re.ASCII)
 _MOST_FILES = 5000
 _MOST_JSON_BYTES = 2**27
 _MOST_COMPRESSION = 200
@@ -45,7 +45,7 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
             # Only what the record lists goes, and never a file that someone left in the folder.
             for name in _listed(results, patients=include_patients):
                 # Weights and Parquet tables gain little from packing, and it would take most of the time.
-                packing = zipfile.ZIP_DEFLATED if name.endswith((".json", ".skops")) else zipfile.ZIP_STORED
+                packing = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
                 archive.write(results.checked(name), (place / name).as_posix(), packing)
             record = results.record
             if results is run and run.has_patients and not include_patients:

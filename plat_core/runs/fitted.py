@@ -1,6 +1,7 @@
 """Store a fitted model or preprocessor as open files, and never as a pickle.
 
-Arrays, and dicts of arrays, go to safetensors; scikit-learn parts to skops; all else to JSON.
+Arrays, and dicts of arrays, go to safetensors, and all else to JSON. A model keeps no other library's objects,
+whose saved form would not outlast that library's next release.
 """
 
 import json
@@ -11,11 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from plat_core.errors import InputError, name_some
 from plat_core.runs.folders import write_json
 
 _Fitted = TypeVar("_Fitted")
-_TRUSTED = ["sklearn.tree._tree.Tree"]
 
 
 def save_fitted(fitted: object, folder: Path) -> None:
@@ -24,7 +23,6 @@ def save_fitted(fitted: object, folder: Path) -> None:
     settings: dict[str, Any] = {}
     plain: dict[str, Any] = {}
     arrays: dict[str, np.ndarray] = {}
-    parts: dict[str, Any] = {}
     for name, value in vars(fitted).items():
         if not name.endswith("_"):
             settings[name] = value
@@ -35,16 +33,12 @@ def save_fitted(fitted: object, folder: Path) -> None:
         ):
             arrays |= {f"{name}/{key}": item for key, item in value.items()}
         else:
-            (parts if hasattr(value, "get_params") else plain)[name] = value
+            plain[name] = value
     texts = {name: arrays.pop(name) for name in list(arrays) if arrays[name].dtype.kind in "OU"}
     write_json(folder / "state.json", {"settings": settings, "learned": plain, "texts": texts})
     save_file(
         {name: np.asarray(array, order="C") for name, array in arrays.items()}, folder / "weights.safetensors"
     )
-    if parts:
-        import skops.io
-
-        skops.io.dump(parts, folder / "parts.skops")
 
 
 def load_fitted(make: Callable[..., _Fitted], folder: Path) -> _Fitted:
@@ -56,15 +50,6 @@ def load_fitted(make: Callable[..., _Fitted], folder: Path) -> _Fitted:
     for path, array in load_file(folder / "weights.safetensors").items():
         name, _, key = path.partition("/")
         learned[name] = learned.get(name, {}) | {key: array} if key else array
-    if (folder / "parts.skops").exists():
-        import skops.io
-
-        unknown = set(skops.io.get_untrusted_types(file=folder / "parts.skops")) - set(_TRUSTED)
-        if unknown:
-            raise InputError(
-                f"The saved model holds objects that PLAT does not write ({name_some(unknown)}), so it was not opened."
-            )
-        learned |= skops.io.load(folder / "parts.skops", trusted=_TRUSTED)
     fitted = make(**state["settings"])
     vars(fitted).update({name: value for name, value in learned.items() if name.endswith("_")})
     return fitted

@@ -62,7 +62,7 @@ def score_tables(
 
 def gene_id_table(mapping: GeneMapping) -> pd.DataFrame:
     """The mapping, with a ``label`` for charts: a bare id gets its symbol in front."""
-    names, symbols = mapping.table.index.to_series(), mapping.table["symbol"]
+    names, symbols = mapping.table.index.to_series().astype(object), mapping.table["symbol"].astype(object)
     is_id = names.str.match(r"ENS[A-Z]*G\d|\d|ILMN_|A_\d+_P|AFFX|.*_at$") & symbols.notna()
     unique = ~symbols.duplicated(keep=False) & ~symbols.isin(names)
     return mapping.table.assign(label=names.mask(is_id, symbols.where(unique, symbols + " (" + names + ")")))

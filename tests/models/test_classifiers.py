@@ -1,11 +1,20 @@
 import numpy as np
 import pytest
 import torch
+from sklearn import ensemble
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.plain import plain_ridge
-from plat_core import InputError, ModelOptions, PLATClassifier, RidgeClassifier, enrich, load_cohort
+from plat_core import (
+    InputError,
+    ModelOptions,
+    PLATClassifier,
+    RandomForestClassifier,
+    RidgeClassifier,
+    enrich,
+    load_cohort,
+)
 from plat_core.models.base import to_probabilities
 from plat_core.models.calibration import fit_calibration
 from plat_core.models.registry import MODELS, make_model
@@ -84,6 +93,16 @@ def test_ridge_equals_scikit_learns_at_the_same_penalty(samples, genes):
     theirs = plain_ridge().estimator.set_params(logisticregression__C=ours.C_).fit(values, targets)
     fresh = planted(50, genes, seed=1)[0]
     np.testing.assert_allclose(ours.predict_proba(fresh), theirs.predict_proba(fresh), atol=0.01)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_forests_arrays_vote_as_scikit_learns_trees_do(classes):
+    values, targets = planted(classes=classes, effect=0.8)
+    ours, fresh = RandomForestClassifier(30).fit(values, targets), planted(seed=1)[0]
+    theirs = ensemble.RandomForestClassifier(30, random_state=0).fit(ours.standardise(values), targets)
+    np.testing.assert_allclose(
+        ours.predict_proba(fresh), theirs.predict_proba(ours.standardise(fresh)), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("outputs", [1, 3])

@@ -27,6 +27,7 @@ from plat_core.runs.predict import predict
 from tests.cohorts import as_cohort, planted
 
 TRUE = ["ESR1", "ENSG00000107485", "PGR", "ERBB2", "FOXA1", "TFF1"]
+OF_PLAT = [name for name, check in CHECKS.items() if check.only in (None, "plat")]
 QUICK = {"shuffles": 4, "repeats": 1, "samples": 12}
 OPTIONS = ModelOptions(branches=2, dim=8)
 
@@ -40,8 +41,8 @@ def cohort(effect=1.5):
 @pytest.fixture(scope="module")
 def run():
     made = analyse(cohort(), Settings(models=("plat", "elastic_net"), options=OPTIONS, folds=3))
-    for name, check in CHECKS.items():
-        run_check(made, name, **{option: QUICK[option] for option in check.counts})
+    for name in OF_PLAT:
+        run_check(made, name, **{option: QUICK[option] for option in CHECKS[name].counts})
     return made
 
 
@@ -186,7 +187,7 @@ def test_without_a_signal_no_gene_or_panel_is_offered():
 def test_an_export_keeps_the_readings_and_none_of_the_patients(run, tmp_path):
     exported = import_run(export_run(run, tmp_path / "run.zip"))
     assert not [name for name in zipfile.ZipFile(tmp_path / "run.zip").namelist() if "/patients/" in name]
-    for name in CHECKS:
+    for name in OF_PLAT:
         assert check_readings(exported, name) == check_readings(run, name) != []
         results = saved_check(exported, name)
         tables = [path.stem for path in results.folder.glob("*.parquet")]

@@ -70,7 +70,6 @@ def test_a_run_is_open_files_that_only_its_owner_can_read(small):
         ".csv",
         ".parquet",
         ".safetensors",
-        ".skops",
     }
     assert small.folder.stat().st_mode & 0o077 == 0
 

@@ -9,7 +9,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "plat_core"
 LAYERS = [
-    *("errors", "paths", "progress", "collector", "processes"),
+    *("errors", "paths", "progress", "threads", "collector", "processes"),
     *("data", "simulation", "networks", "models", "evaluation"),
     *("explanation", "enrichment", "studies", "figures", "runs", "ui", "commands", "cli", "__main__"),
 ]

@@ -197,7 +197,7 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
         terms=np.array(list(library.sets), dtype=object)[tested],
         set_sizes=sizes[tested],
         _terms_of_genes=by_gene[:, tested],
-        matched_share=float(np.mean(known | np.isin(columns, found))) if names else 0.0,
+        matched_share=float(np.mean(known | np.isin(columns, found, kind="table"))) if names else 0.0,
         species=mapping.species,
         _places=places,
     )

@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from plat_core.errors import InputError
+from plat_core.threads import threads_to_suit
 
 # A gene that barely varied in training must not outvote all the others in one odd sample.
 _LARGEST_SCORE = 10.0
@@ -82,9 +83,10 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
                 )
         self.means_, self.scales_ = fit_standardisation(values)
         overwrite = overwrite and values.dtype == np.float32 and values.flags.carray
-        self._fit(
-            Training(values=values, overwrite=overwrite, targets=targets, groups=groups, monitor=monitor)
-        )
+        with threads_to_suit(values.size):
+            self._fit(
+                Training(values=values, overwrite=overwrite, targets=targets, groups=groups, monitor=monitor)
+            )
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:

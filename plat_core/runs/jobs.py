@@ -74,7 +74,8 @@ class Job:
                 stderr=log,
                 cwd=self.folder.parent,
                 env=os.environ | {"PLAT_HOME": str(self.folder.parents[1])},
-                start_new_session=True,
+                # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
+                process_group=0,
             )
         self.register(child)
         threading.Thread(target=child.wait, daemon=True).start()

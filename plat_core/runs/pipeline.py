@@ -36,6 +36,7 @@ from plat_core.runs.settings import Settings
 from plat_core.runs.store import COHORT, Run, check_name, default_name, model_folder, new_run_folder
 from plat_core.runs.tables import enrichment_table, gene_id_table, score_tables
 from plat_core.runs.views import VIEWS, Views
+from plat_core.threads import threads_to_suit
 
 _LIBRARIES = ("torch", "scikit-learn", "numpy", "pandas", "scipy")
 _TRAINING_SHARE = 0.92
@@ -76,7 +77,7 @@ def analyse(
     design = find_design(cohort, group=settings.group, batch=settings.batch)
     splits = _split(cohort, design, settings)
     audit = audit_cohort(cohort, design)
-    with staged(folder) as draft:
+    with threads_to_suit(cohort.expression.size), staged(folder) as draft:
         draft.mkdir(mode=0o700)
         training = _Training(cohort, settings, splits, progress, {} if curves is None else curves)
         references = training.cross_validate(design)

@@ -23,6 +23,7 @@ from plat_core.simulation.settings import (
     Settings,
     choose_preset,
 )
+from plat_core.threads import threads_to_suit
 
 LABEL, CASE, CONTROL = "class", "Case", "Control"
 _GENES, _NAMES, _CALIBRATION, _COHORT, _CEILING, _FRESH = range(6)
@@ -129,7 +130,8 @@ def simulate(
     )
     genes = draw_genes(settings, _stream(settings, _GENES))
     names = _name_genes(genes.informative, settings.gene_set, _stream(settings, _NAMES))
-    calibration, typical = calibrate(genes, settings, _stream(settings, _CALIBRATION))
+    with threads_to_suit(n * p):
+        calibration, typical = calibrate(genes, settings, _stream(settings, _CALIBRATION))
     noise, genes = calibration.label_noise, genes.scaled(calibration.effect_factor)
     truth = Truth(
         genes=pd.DataFrame(

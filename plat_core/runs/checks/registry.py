@@ -16,6 +16,7 @@ from plat_core.runs.folders import Results
 from plat_core.runs.jobs import Job, new_job
 from plat_core.runs.store import Run, open_run
 from plat_core.runs.training_job import memory_needed
+from plat_core.threads import threads_to_suit
 
 if TYPE_CHECKING:
     from plat_core.runs.job_process import JobContext
@@ -170,9 +171,10 @@ def run_check(
         check_whole_number(option, count, MOST_REPEATS)
     model, counts = _model_of(run, name, model), {**check.counts, **counts}
     options = replace(run.settings.options, device=device)
-    record, tables = check.functions.measure(
-        Trial(run=run, model=model, options=options, progress=progress), **counts
-    )
+    with threads_to_suit(run.splits.values.size):
+        record, tables = check.functions.measure(
+            Trial(run=run, model=model, options=options, progress=progress), **counts
+        )
     saved = saved_name(run, name, model)
     run.save_check(saved, {"model": model} | counts | record, tables)
     progress(1.0, "Done")

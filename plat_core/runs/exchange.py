@@ -10,13 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from safetensors.numpy import save
-
 from plat_core.data.limits import MOST_UNPACKED_BYTES
 from plat_core.errors import InputError
 from plat_core.paths import staged
 from plat_core.runs.folders import PATIENTS, Results
-from plat_core.runs.new_samples import PROFILE, training_profile
 from plat_core.runs.store import Run, check_name, new_run_folder, open_run
 
 _RECORD = "record.json"
@@ -49,10 +46,7 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
                 archive.write(results.checked(name), (place / name).as_posix(), packing)
             record = results.record
             if results is run and run.has_patients and not include_patients:
-                profile = save(vars(training_profile(run)))
-                archive.writestr(PROFILE, profile)
-                files = record["files"] | {PROFILE: zlib.crc32(profile)}
-                record = record | {"files": files, "arguments": _without_file_names(run)}
+                record = record | {"arguments": _without_file_names(run)}
             archive.writestr((place / _RECORD).as_posix(), json.dumps(record, indent=1))
     return path
 

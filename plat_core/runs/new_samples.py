@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import load_file
 
 from plat_core.data.alignment import align
 from plat_core.data.cohort import Measurements
 from plat_core.data.folds import assign_folds
-from plat_core.data.preprocessing import Preprocessor, spread
-from plat_core.data.resemblance import Profile, compare, describe
+from plat_core.data.preprocessing import Preprocessor
+from plat_core.data.resemblance import compare, describe
 from plat_core.data.shared_genes import arrange_genes
 from plat_core.errors import InputError, name_some
 from plat_core.evaluation.intervals import estimate_auc
@@ -23,12 +22,8 @@ if TYPE_CHECKING:
 
 Method = Literal["stored", "refitted", "aligned"]
 
-PROFILE = "profile.safetensors"
-"""Where an export without patients keeps the summary that the cohort would otherwise give."""
-
 _NEARLY_ALL = 0.9
 _FEWEST_SHARED = 10
-_PROFILE_SAMPLES_PER_CLASS = 300
 # In the training samples' deviations. Where a refit is due anyway, aligning by mistake costs little.
 _SAME_PLATFORM, _SAME_PLATFORM_FOR_REFIT = 2.5, 2.0
 _UNUSUAL, _UNRECOGNISABLE = 5, 12
@@ -110,7 +105,7 @@ def prepare_scoring(run: Run, measurements: Measurements, *, model: str | None =
     )
     complete = min(present.mean(), 1 - lost) >= _NEARLY_ALL
     if complete:
-        resemblance = compare(training_profile(run), scoring.values[:, present], genes=present)
+        resemblance = compare(run.profile, scoring.values[:, present], genes=present)
         if resemblance.within(_SAME_PLATFORM):
             notices += ["The missing genes were given their training means."] if missing else []
             return _without_strangers(scoring, resemblance.remoteness, measurements)
@@ -122,20 +117,6 @@ def prepare_scoring(run: Run, measurements: Measurements, *, model: str | None =
             "(--include-patients), or predict where the run was made."
         )
     return _refitted(run, scoring, raw[np.ix_(rows, shared)], shared, measurements, model, foreign=complete)
-
-
-def training_profile(run: Run) -> Profile:
-    """What the run's training samples look like after preprocessing."""
-    if not run.has_patients:
-        return Profile(**load_file(run.checked(PROFILE)))
-    targets = run.splits.targets
-    rows = np.concatenate(
-        [
-            spread(np.flatnonzero(targets == target), _PROFILE_SAMPLES_PER_CLASS)
-            for target in np.unique(targets)
-        ]
-    )
-    return describe(run.preprocessor.transform(run.splits.values, rows=rows), targets[rows])
 
 
 def _refitted(

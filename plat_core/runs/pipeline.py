@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from safetensors.numpy import save_file
 
 from plat_core import __version__
 from plat_core.data.audit import audit_cohort
@@ -18,6 +19,8 @@ from plat_core.data.cohort import Cohort
 from plat_core.data.design import Design, column_values, find_design
 from plat_core.data.gene_ids import map_genes
 from plat_core.data.labels import default_positive, plain_form
+from plat_core.data.preprocessing import spread
+from plat_core.data.resemblance import describe
 from plat_core.data.storage import save_measurements
 from plat_core.errors import InputError, name_some
 from plat_core.evaluation.references import encode_columns, predict_from_best_gene, predict_from_columns
@@ -33,13 +36,14 @@ from plat_core.progress import Progress, silent
 from plat_core.runs.fitted import save_fitted
 from plat_core.runs.folders import seal
 from plat_core.runs.settings import Settings
-from plat_core.runs.store import COHORT, Run, check_name, default_name, model_folder, new_run_folder
+from plat_core.runs.store import COHORT, PROFILE, Run, check_name, default_name, model_folder, new_run_folder
 from plat_core.runs.tables import enrichment_table, gene_id_table, score_tables
 from plat_core.runs.views import VIEWS, Views
 from plat_core.threads import threads_to_suit
 
 _LIBRARIES = ("torch", "scikit-learn", "numpy", "pandas", "scipy")
 _TRAINING_SHARE = 0.92
+_PROFILE_SAMPLES_PER_CLASS = 300
 
 Curves = dict[str, dict[str, list[float]]]
 """Training loss by epoch, for each model and each of its fits."""
@@ -141,6 +145,18 @@ def _split(cohort: Cohort, design: Design, settings: Settings) -> Splits:
     )
 
 
+def _save_profile(whole: Fold, path: Path) -> None:
+    targets = whole.training_targets
+    rows = np.concatenate(
+        [
+            spread(np.flatnonzero(targets == target), _PROFILE_SAMPLES_PER_CLASS)
+            for target in np.unique(targets)
+        ]
+    )
+    profile = describe(whole.preprocessor.transform(whole.splits.values, rows=rows), targets[rows])
+    save_file({name: np.ascontiguousarray(array) for name, array in vars(profile).items()}, path)
+
+
 def _describe(cohort: Cohort, splits: Splits, design: Design) -> dict[str, Any]:
     """What the record says of the data and the software. The reader's notices name samples, so they stay out."""
     return {
@@ -213,6 +229,7 @@ class _Training:
         """Fit and save the final models, and give the tables that explain them."""
         whole, tables = self.splits.whole(), {}
         save_fitted(whole.preprocessor, folder / "preprocessor")
+        _save_profile(whole, folder / PROFILE)
         for name, views in self.views.items():
             model = self._fit(name, whole, "Final model")
             save_fitted(model, folder / model_folder(name, type(model)))

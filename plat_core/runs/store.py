@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from safetensors.numpy import load_file
 
 from plat_core.data.cohort import Cohort, explained_classes
 from plat_core.data.preprocessing import Preprocessor
+from plat_core.data.resemblance import Profile
 from plat_core.data.storage import open_measurements
 from plat_core.errors import InputError
 from plat_core.evaluation.splits import Splits
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 COHORT = f"{PATIENTS}/cohort"
 PREDICTIONS = f"{PATIENTS}/predictions"
+PROFILE = "profile.safetensors"
 LONGEST_NAME = 120
 
 
@@ -127,6 +130,11 @@ class Run(Results):
     def preprocessor(self) -> Preprocessor:
         """Takes raw values in the order of ``genes``, and gives what the models take."""
         return load_fitted(Preprocessor, self.checked("preprocessor"))
+
+    @cached_property
+    def profile(self) -> Profile:
+        """What the training samples look like after preprocessing, to hold new ones against."""
+        return Profile(**load_file(self.checked(PROFILE)))
 
     def choose_model(self, name: str | None) -> str:
         if name is not None and name not in self.models:

@@ -202,7 +202,14 @@ def read_everything(folder):
     tables = [
         run.table(name.removesuffix(".parquet")) for name in run.record["files"] if name.endswith(".parquet")
     ]
-    return tables, run.metrics, run.cohort, run.preprocessor, [run.model(name) for name in run.models]
+    return (
+        tables,
+        run.metrics,
+        run.cohort,
+        run.preprocessor,
+        run.profile,
+        [run.model(name) for name in run.models],
+    )
 
 
 def test_damage_to_any_file_is_noticed(copy):

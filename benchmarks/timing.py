@@ -21,6 +21,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Print each row as it arrives, with numbers to three significant digits."""
     print("| " + " | ".join(header) + " |\n|" + " --- |" * len(header), flush=True)
     for row in rows:
-        cells = [f"{cell:.3g}" if isinstance(cell, float) and cell < 1000 else str(cell) for cell in row]
+        cells = [f"{float(f'{cell:.3g}'):g}" if isinstance(cell, float) else str(cell) for cell in row]
         print("| " + " | ".join(cells) + " |", flush=True)
     print()

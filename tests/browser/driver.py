@@ -9,6 +9,7 @@ import sys
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -89,8 +90,19 @@ class Visitor:
         self.settle()
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).first.click()
-        self.page.get_by_role("option", name=option).first.click()
+        box = self.page.get_by_role("combobox", name=label).first
+        # A list closes when the page under it moves, as it does while charts are still being drawn.
+        for patience in (3_000, 6_000, None):
+            box.scroll_into_view_if_needed()
+            self.settle()
+            box.click()
+            try:
+                self.page.get_by_role("option", name=option).first.click(timeout=patience)
+                break
+            except BrowserTimeout:
+                if patience is None:
+                    raise
+                box.blur()
         self.settle()
 
     def click_bar(self, chart, bar):

@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "plat_core"
 LAYERS = [
     *("errors", "paths", "progress", "threads", "collector", "processes"),
-    *("data", "simulation", "networks", "models", "evaluation"),
+    *("data", "simulation", "networks", "inference", "models", "evaluation"),
     *("explanation", "enrichment", "studies", "figures", "runs", "ui", "commands", "cli", "__main__"),
 ]
 

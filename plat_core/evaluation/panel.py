@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from plat_core.evaluation.intervals import compare_auc, estimate_auc
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold
-from plat_core.models.base import fit_standardisation, standardise
+from plat_core.inference.scores import standardise
+from plat_core.models.base import fit_standardisation
 from plat_core.models.registry import ModelOptions
 from plat_core.progress import Progress, silent
 

@@ -10,7 +10,8 @@ import torch
 from plat_core.data.folds import assign_folds
 from plat_core.evaluation.grid import GRID, distinct
 from plat_core.evaluation.metrics import roc_auc
-from plat_core.models.base import fit_standardisation, standardise, to_probabilities
+from plat_core.inference.scores import standardise, to_probabilities
+from plat_core.models.base import fit_standardisation
 from plat_core.models.registry import ModelOptions
 from plat_core.networks.devices import choose_device, training_dtype
 from plat_core.networks.recipes import Recipe, choose_recipe

@@ -8,8 +8,9 @@ import pandas as pd
 from plat_core.evaluation.grid import best_sizes
 from plat_core.evaluation.search import search_sizes
 from plat_core.evaluation.splits import Fold, Splits
-from plat_core.models.base import GeneClassifier, Monitor
+from plat_core.models.base import GeneClassifier
 from plat_core.models.registry import ModelOptions, make_model
+from plat_core.progress import Monitor
 
 _MOST_CELLS_TO_COPY = 2**27
 

@@ -11,7 +11,8 @@ from plat_core.evaluation.metrics import roc_auc
 from plat_core.evaluation.panel import panel_order, predict_from_genes, score_against
 from plat_core.evaluation.splits import Splits
 from plat_core.evaluation.validation import fit_fold
-from plat_core.models.base import GeneClassifier, to_probabilities
+from plat_core.inference.scores import to_probabilities
+from plat_core.models.base import GeneClassifier
 from plat_core.models.neural import PLATClassifier
 from plat_core.models.registry import ModelOptions
 from plat_core.networks.forward import head

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from plat_core.data.preprocessing import spread
 from plat_core.explanation.network import MemberView
-from plat_core.models.base import to_probabilities
+from plat_core.inference.scores import to_probabilities
 from plat_core.networks.forward import head
 from plat_core.networks.layers import attention_map, encoder
 

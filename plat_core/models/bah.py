@@ -12,7 +12,8 @@ from torch import Tensor
 from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
 from plat_core.errors import InputError
-from plat_core.models.base import GeneClassifier, Training, standardise, to_probabilities
+from plat_core.inference.scores import standardise, to_probabilities
+from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
 from plat_core.models.gene_sequence import choose_genes, order_genes
 from plat_core.models.kernel_path import fit_kernel_path

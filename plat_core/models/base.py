@@ -1,27 +1,23 @@
 """What all classifiers share: checks, imputation, standardisation and the scikit-learn contract."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from plat_core.errors import InputError
+from plat_core.inference.scores import score, standardise
+from plat_core.progress import Monitor
 from plat_core.threads import threads_to_suit
 
-# A gene that barely varied in training must not outvote all the others in one odd sample.
-_LARGEST_SCORE = 10.0
 _BLOCK_CELLS = 2**20
 _ARRAY = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
-
-Monitor = Callable[[float, Any], None]
-"""Called during a fit with the share that is done and the losses so far, as (networks, epochs) or ``None``."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -92,10 +88,7 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities of shape (samples, classes), in the order of ``classes_``."""
         check_is_fitted(self)
-        values = validate_data(self, X, reset=False, **_ARRAY)
-        blocks = np.array_split(values, min(len(values), 1 + values.size // (16 * _BLOCK_CELLS)))
-        logits = np.vstack([self.logits(self.standardise(block, block.dtype)) for block in blocks])
-        return to_probabilities(logits)
+        return score(validate_data(self, X, reset=False, **_ARRAY), vars(self), self.logits)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The likeliest class of each sample."""
@@ -154,18 +147,3 @@ def fit_standardisation(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         deviations = np.sqrt(np.einsum("ij,ij->j", block, block) / measured)
         np.divide(1, deviations, out=scales[place], where=deviations > 1e-7 * np.abs(means[place]))
     return means, scales
-
-
-def standardise(
-    values: np.ndarray, means: np.ndarray, scales: np.ndarray, dtype: DTypeLike = np.float32
-) -> np.ndarray:
-    scores = np.subtract(values, means.astype(values.dtype), order="C").astype(dtype, copy=False)
-    scores *= scales.astype(dtype)
-    scores[np.isnan(scores)] = 0
-    return scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=scores)
-
-
-def to_probabilities(logits: np.ndarray) -> np.ndarray:
-    """From (samples, 1 or classes) logits to (samples, classes) probabilities."""
-    logits = logits.astype(np.float64)
-    return softmax(np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits, axis=1)

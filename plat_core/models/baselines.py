@@ -11,7 +11,9 @@ from sklearn.linear_model import LogisticRegression, enet_path
 
 from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
-from plat_core.models.base import GeneClassifier, Training, to_probabilities
+from plat_core.inference.baselines import linear_logits
+from plat_core.inference.scores import to_probabilities
+from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
 
 _RIDGE_C = (0.0001, 0.001, 0.01, 0.1, 1.0)
@@ -29,7 +31,7 @@ class LinearClassifier(GeneClassifier):
         self.random_state = random_state
 
     def logits(self, standardised: np.ndarray) -> np.ndarray:
-        return standardised @ self.coef_.T.astype(standardised.dtype) + self.intercept_
+        return linear_logits(vars(self), standardised)
 
     def _fit(self, training: Training) -> None:
         values = self._standardise_training(training)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from plat_core.models.base import to_probabilities
+from plat_core.inference.scores import to_probabilities
 
 # With no signal the best slope is 0 or below, which would erase or reverse the model's ranking.
 _GENTLEST_SLOPE = 0.02

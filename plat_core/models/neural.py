@@ -6,6 +6,7 @@ from torch import Tensor
 
 from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
+from plat_core.inference.networks import network_logits
 from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
 from plat_core.networks.devices import choose_device, training_dtype
@@ -58,8 +59,7 @@ class NetworkClassifier(GeneClassifier):
         return Networks(self.sizes(), weights, axes=tensor(self.axes_), focus=tensor(self.focus_))
 
     def logits(self, standardised: np.ndarray) -> np.ndarray:
-        values = torch.from_numpy(np.require(standardised, requirements="W"))
-        return self.slope_ * self.networks(values.dtype).logits(values).mean(0).T.numpy() + self.offsets_
+        return network_logits(vars(self), standardised)
 
     def _fit(self, training: Training) -> None:
         sizes, classes = self.sizes(), len(self.classes_)

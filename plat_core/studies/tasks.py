@@ -15,7 +15,7 @@ from plat_core.evaluation.grid import GRID, distinct
 from plat_core.evaluation.metrics import call_classes, score_predictions
 from plat_core.evaluation.search import Trial, prepare_trials, run_trials
 from plat_core.evaluation.splits import split_cohort
-from plat_core.models.base import to_probabilities
+from plat_core.inference.scores import to_probabilities
 from plat_core.models.registry import ModelOptions, make_model
 from plat_core.networks.devices import choose_device
 from plat_core.networks.sizes import PLATSizes

@@ -7,7 +7,7 @@ from plat_core.evaluation.splits import split_cohort
 from plat_core.explanation.network import view_member
 from plat_core.explanation.what_if import trace_member
 from plat_core.figures.network import picture_figure, signal
-from plat_core.models.base import to_probabilities
+from plat_core.inference.scores import to_probabilities
 from tests.cohorts import as_cohort, planted
 
 

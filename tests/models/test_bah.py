@@ -13,8 +13,9 @@ from torch import nn
 
 from plat_core import BAHClassifier, InputError, RidgeClassifier, load_cohort, read_cohort
 from plat_core.data.folds import assign_folds
+from plat_core.inference.scores import to_probabilities
 from plat_core.models import bah, kernel_path
-from plat_core.models.base import fit_standardisation, to_probabilities
+from plat_core.models.base import fit_standardisation
 from plat_core.models.gene_sequence import choose_genes, order_genes
 from plat_core.networks.hybrid_training import SEARCH_GRID, AttentionSetting
 from plat_core.runs.fitted import load_fitted, save_fitted

@@ -15,7 +15,7 @@ from plat_core import (
     enrich,
     load_cohort,
 )
-from plat_core.models.base import to_probabilities
+from plat_core.inference.scores import to_probabilities
 from plat_core.models.calibration import fit_calibration
 from plat_core.models.registry import MODELS, make_model
 from plat_core.runs.fitted import load_fitted, save_fitted

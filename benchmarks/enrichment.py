@@ -10,7 +10,7 @@ from benchmarks.timing import print_table, side_by_side
 from plat_core import enrich, load_cohort
 from plat_core.data.gene_ids import map_genes
 from plat_core.data.gene_sets import BUNDLED_LIBRARIES, load_library
-from plat_core.enrichment import SIGNIFICANT, prepare_background
+from plat_core.enrichment import SIGNIFICANT, enrich_list, prepare_background
 
 RANDOM_LISTS = 1000
 
@@ -45,7 +45,9 @@ def false_alarm_row(background, library):
     shares = []
     for size in (15, 50, 300):
         lists = (random.choice(prepared.genes, size, replace=False) for _ in range(RANDOM_LISTS))
-        shares.append(f"{np.mean([prepared.enrich(genes)['fdr'][0] < SIGNIFICANT for genes in lists]):.1%}")
+        shares.append(
+            f"{np.mean([enrich_list(genes, prepared)['fdr'][0] < SIGNIFICANT for genes in lists]):.1%}"
+        )
     return library, *shares
 
 

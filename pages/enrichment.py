@@ -1,28 +1,20 @@
-from functools import partial
-
 import streamlit as st
 
 from plat_core.data.gene_sets import library_of
-from plat_core.enrichment import prepare_background
-from plat_core.runs import gene_lists
-from plat_core.runs.pathways import RankedCheck
+from plat_core.enrichment import enrich_list
+from plat_core.runs.checks.ranked import RankedCheck
+from plat_core.runs.pathways import match_library, planted_set
 from plat_core.ui import enrichment_views as views
 from plat_core.ui.enrichment_libraries import library_box, library_source
 from plat_core.ui.enrichment_lists import pick_comparison, pick_cut, pick_source
-from plat_core.ui.jobs import job_button
 from plat_core.ui.navigation import nothing_to_show
 from plat_core.ui.state import require_signal, run_page
 from plat_core.ui.text import plain
 
-TERMS, NETWORK, COMPARE, RANKED = VIEWS = (
-    "Top gene sets",
-    "Gene network",
-    "Compare lists",
-    "Ranked analysis",
-)
+TERMS, NETWORK, COMPARE, RANKED = "Top gene sets", "Gene network", "Compare lists", "Ranked analysis"
 
 run = run_page("Enrichment")
-planted = (run.record["truth"] or {}).get("gene_set")
+planted = planted_set(run)
 choices, notes = st.container(horizontal=True), st.container()
 with choices:
     source = pick_source(run)
@@ -31,9 +23,7 @@ with choices:
 require_signal(run, source.model)
 library = library_source(library_name)
 
-background = prepare_background(
-    source.genes.background or gene_lists.background(run), library, symbols=run.symbols
-)
+background = match_library(run, library, source.genes)
 if not len(background.terms):
     if run.simulated and not background.matched_share:
         nothing_to_show(
@@ -46,7 +36,7 @@ notes.caption(plain(background.describe()), help=plain(background.library.credit
 bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
 view = bar.segmented_control(
     "View",
-    VIEWS,
+    (TERMS, NETWORK, COMPARE, RANKED),
     default=TERMS,
     required=True,
     label_visibility="collapsed",
@@ -59,14 +49,7 @@ if view == RANKED:
             "This needs a ranking of all genes. Above, choose the genes that the model uses, or its markers."
         )
     check = RankedCheck(model=source.model, by=source.kind, of_class=source.genes.of_class, library=library)
-    if (terms := check.terms(run)) is None:
-        st.write(
-            "This needs no cut-off. It orders all genes, and asks if a set gathers at either end (GSEA). "
-            "It takes from a few seconds to a minute, and is saved with the run."
-        )
-        job_button("Run the ranked analysis", subject=check.subject(run), start=partial(check.start, run))
-    else:
-        views.show_ranked(terms, check.ranking(run), of_class=check.of_class, planted=planted)
+    views.show_ranked(run, check, planted=planted)
     st.stop()
 
 with cut_place:
@@ -80,4 +63,4 @@ else:
         "Merge similar sets", value=True, help="Of sets that rest on much the same genes, show only the best."
     )
     show = views.show_terms if view == TERMS else views.show_network
-    show(background.enrich(cut.take(source.genes)), collapse=collapse, planted=planted)
+    show(enrich_list(cut.take(source.genes), background), collapse=collapse, planted=planted)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from plat_core.commands._terminal import show_notices, show_progress
 from plat_core.errors import InputError
+from plat_core.paths import staged
 
 _DIRECTIONS = {"higher": 1, "lower": -1}
 _TERMS_SHOWN = 10
@@ -34,9 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from plat_core.data.spreadsheets import to_csv
-    from plat_core.enrichment import prepare_background, with_joined_names
-    from plat_core.runs import gene_lists
-    from plat_core.runs.pathways import Cut, RankedCheck
+    from plat_core.enrichment import enrich_list, with_joined_names
+    from plat_core.runs.gene_lists import ranking
+    from plat_core.runs.pathways import Cut, match_library
     from plat_core.runs.store import open_run
 
     opened = open_run(arguments.run)
@@ -50,26 +51,25 @@ def run(arguments: Namespace) -> None:
     if arguments.out and arguments.out.exists():
         raise InputError(f"{arguments.out} already exists. Choose a new file.")
 
-    genes = gene_lists.ranking(opened, model=model, by=arguments.by, of_class=of_class)
-    measured = genes.background or gene_lists.background(opened)
-    background = prepare_background(measured, arguments.library, symbols=opened.symbols)
-    if not len(background.terms):
-        raise InputError(background.describe())
+    genes = ranking(opened, model=model, by=arguments.by, of_class=of_class)
+    background = match_library(opened, arguments.library, genes)
+    background.require_terms()
     if arguments.ranked:
+        from plat_core.runs.checks.ranked import RankedCheck
+
         check = RankedCheck(model=model, by=arguments.by, of_class=of_class, library=arguments.library)
-        ranking = check.ranking(opened)
-        background, terms = ranking.background, ranking.test(progress=show_progress)
+        ranked = check.ranking(opened)
+        background, terms = ranked.background, ranked.test(progress=show_progress)
         show_progress(1, "Done")
     else:
-        terms = background.enrich(
-            Cut(arguments.top or genes.size, _DIRECTIONS.get(arguments.direction, 0)).take(genes)
-        )
+        cut = Cut(arguments.top or genes.size, _DIRECTIONS.get(arguments.direction, 0))
+        terms = enrich_list(cut.take(genes), background)
     if opened.verdict(model).outcome == "none":
-        show_notices(
-            ["This model does no better than chance, so none of its genes or gene sets is reliable."]
-        )
+        show_notices(["This model is not clearly better than chance, so no gene or gene set is reliable."])
     print(f"{'Simulated data. ' if opened.simulated else ''}Class: {of_class}. {background.describe()}\n")
     shown = terms.filter(["term", "fdr", "fold_enrichment", "normalised_score", "overlap", "set_size"])
     print(shown.head(_TERMS_SHOWN).to_string(index=False, float_format="{:.3g}".format))
     if arguments.out:
-        arguments.out.write_bytes(to_csv(with_joined_names(terms)))
+        arguments.out.parent.mkdir(parents=True, exist_ok=True)
+        with staged(arguments.out) as draft:
+            draft.write_bytes(to_csv(with_joined_names(terms)))

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from plat_core.data.gene_ids import map_genes
-from plat_core.errors import InputError
+from plat_core.errors import InputError, name_some
 from plat_core.paths import ASSETS, home_folder
 
 _MSIGDB = "MSigDB 7.5.1, Broad Institute, MIT and the Regents of the University of California (CC BY 4.0)"
@@ -45,19 +44,28 @@ BUNDLED_LIBRARIES = tuple(name for name, known in LIBRARIES.items() if not known
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Library:
-    """Named sets of genes, with the genes as the source wrote them."""
+    """Named sets of genes. ``lines`` holds each set's genes as the source wrote them, parted by tabs."""
 
     title: str
-    sets: Mapping[str, list[str]]
+    lines: Mapping[str, str]
     credit: str = ""
+
+    @cached_property
+    def sets(self) -> dict[str, list[str]]:
+        return {term: line.split("\t") for term, line in self.lines.items()}
 
     @cached_property
     def membership(self) -> tuple[sparse.csr_array, pd.DataFrame]:
         """A genes × sets matrix of booleans, and each row's current symbol, indexed by its written name."""
-        columns, genes = pd.factorize(np.array(list(chain.from_iterable(self.sets.values())), dtype=object))
-        starts = np.cumsum([0, *map(len, self.sets.values())])
+        # Arrow numbers half a million names without making a Python string of each.
+        from pyarrow import array, compute
+
+        sets = compute.split_pattern(array(self.lines.values(), "string"), "\t")
+        numbered = sets.flatten().dictionary_encode()
+        columns, genes = np.array(numbered.indices), numbered.dictionary.to_pylist()
         matrix = sparse.csr_array(
-            (np.ones(len(columns), dtype=bool), columns, starts), shape=(len(self.sets), len(genes))
+            (np.ones(len(columns), dtype=bool), columns, np.array(sets.offsets)),
+            shape=(len(sets), len(genes)),
         )
         return matrix.T.tocsr(), map_genes(genes).table
 
@@ -71,8 +79,10 @@ def load_library(source: LibrarySource) -> Library:
     if isinstance(source, Library):
         return source
     if isinstance(source, Mapping):
-        sets = {str(term): [str(gene) for gene in genes] for term, genes in source.items()}
-        return Library(title="Your gene sets", sets=sets)
+        if unlisted := [term for term, genes in source.items() if isinstance(genes, str)]:
+            raise InputError(f"Each gene set must be a list of names, and {name_some(unlisted)} is one text.")
+        lines = {str(term): "\t".join(map(str, genes)) for term, genes in source.items()}
+        return Library(title="Your gene sets", lines=lines)
     if source in BUNDLED_LIBRARIES:
         return _bundled(str(source))
     if isinstance(source, str) and source in LIBRARIES:
@@ -102,7 +112,7 @@ def library_path(name: str) -> Path:
 def library_of(gene_set: str) -> str:
     """The name of the bundled library that holds a gene set."""
     for name in BUNDLED_LIBRARIES:
-        if gene_set in _bundled(name).sets:
+        if gene_set in _bundled(name).lines:
             return name
     raise InputError(
         f"No bundled library has a gene set called {gene_set!r}. Give a full name, like HALLMARK_HYPOXIA."
@@ -115,11 +125,11 @@ def read_gmt(content: bytes, *, title: str, credit: str = "") -> Library:
     from charset_normalizer import from_bytes
 
     text = str(from_bytes(content).best() or "")
-    sets: dict[str, list[str]] = {}
+    sets: dict[str, str] = {}
     for line in io.StringIO(text, newline=None):
         term, *rest = _cells(line.rstrip("\n"))
         # Enrichr writes a weight after each gene in some libraries.
-        genes = [_WEIGHT.sub("", gene) if "," in gene else gene for gene in rest[1:] if gene]
+        genes = "\t".join(_WEIGHT.sub("", gene) if "," in gene else gene for gene in rest[1:] if gene)
         if not term or not genes or term.startswith("#"):
             continue
         name, copy = term, 1
@@ -132,7 +142,7 @@ def read_gmt(content: bytes, *, title: str, credit: str = "") -> Library:
             f"{title} is not a GMT file. Each line needs a set's name, a description (which may be empty) "
             "and then its genes, all parted by tabs."
         )
-    return Library(title=title, sets=sets, credit=credit)
+    return Library(title=title, lines=sets, credit=credit)
 
 
 def _cells(line: str) -> list[str]:
@@ -145,5 +155,5 @@ def _cells(line: str) -> list[str]:
 @cache
 def _bundled(name: str) -> Library:
     lines = lzma.decompress(library_path(name).read_bytes()).decode().splitlines()
-    sets = {cells[0]: cells[2:] for cells in (line.split("\t") for line in lines)}
-    return Library(title=LIBRARIES[name].title, sets=sets, credit=LIBRARIES[name].credit)
+    sets = {term: genes for term, _, genes in (line.split("\t", 2) for line in lines)}
+    return Library(title=LIBRARIES[name].title, lines=sets, credit=LIBRARIES[name].credit)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from plat_core.data.false_discovery import benjamini_hochberg
 from plat_core.data.gene_sets import LibrarySource
-from plat_core.enrichment.overrepresentation import Background, prepare_background
+from plat_core.enrichment.background import Background, prepare_background
 from plat_core.errors import InputError
 from plat_core.progress import Progress, silent
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from plat_core.enrichment.overrepresentation import Background
+from plat_core.enrichment.background import Background
+from plat_core.enrichment.overrepresentation import enrich_list
 
 _MSIGDB_NAME = re.compile(r"(?:HALLMARK|REACTOME|WP)_([A-Z0-9_]+)")
 _GO_ID = re.compile(r" \(GO:\d{7}\)$")
@@ -78,7 +79,7 @@ def compare_lists(
     DataFrame
         The columns of :func:`enrich` and ``list``, with a row for each kept term in each list.
     """
-    tables = {name: background.enrich(genes) for name, genes in lists.items()}
+    tables = {name: enrich_list(genes, background) for name, genes in lists.items()}
     leading = [collapse_terms(table, most=100)["term"].head(terms_each) for table in tables.values()]
     terms = pd.concat(leading).unique()
     kept = [

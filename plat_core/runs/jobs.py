@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -132,12 +133,14 @@ class Job:
         return "Its process was stopped from outside, by a restart, a kill or a lack of memory."
 
 
-def new_job(task: str, *, title: str, subject: str, memory: int = 2**30, **parameters: Any) -> Job:
+def new_job(
+    task: Callable[..., object], *, title: str, subject: str, memory: int = 2**30, **parameters: Any
+) -> Job:
     """A job that has not started, so that its inputs can be put in its folder first."""
     _forget_old_jobs()
     folder = home_folder("jobs") / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
     folder.mkdir(mode=0o700)
-    job = Job(folder, task, title, subject, parameters, memory)
+    job = Job(folder, f"{task.__module__}:{task.__name__}", title, subject, parameters, memory)
     write_json(folder / "job.json", {name: value for name, value in vars(job).items() if name != "folder"})
     return job
 

@@ -37,9 +37,7 @@ def start_study(study: Study) -> Path:
 
 def resume_study(folder: Path) -> Job:
     title = read_record(folder).study.protocol.title
-    job = study_job(folder) or new_job(
-        f"{__name__}:work", title=title, subject=_subject(folder), name=folder.name
-    )
+    job = study_job(folder) or new_job(work, title=title, subject=_subject(folder), name=folder.name)
     return job.start()
 
 

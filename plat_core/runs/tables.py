@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.gene_ids import GeneMapping
-from plat_core.enrichment import prepare_background
+from plat_core.enrichment import enrich_list, prepare_background
 from plat_core.evaluation.intervals import compare_auc, estimate_auc
 from plat_core.evaluation.metrics import call_classes, roc_auc, score_predictions
 from plat_core.evaluation.splits import Splits
@@ -75,6 +75,6 @@ def enrichment_table(genes: pd.DataFrame, symbols: Mapping[str, str]) -> pd.Data
         used = own[own["attribution"] > 0]
         top = used.nlargest(list_size(RANKING_SIZE, len(own)), "attribution")["gene"]
         for library in _LIBRARIES:
-            terms = prepare_background(own["gene"], library, symbols=symbols).enrich(top)
+            terms = enrich_list(top, prepare_background(own["gene"], library, symbols=symbols))
             tables.append(terms.head(_STORED_TERMS).assign(**{"library": library, "class": name}))
     return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)

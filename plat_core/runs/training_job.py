@@ -35,11 +35,7 @@ def start_training(cohort: Cohort, settings: Settings, *, name: str) -> Job:
     name = check_name(name)
     parameters = {"settings": asdict(settings), "name": name, "run": new_run_folder().name}
     job = new_job(
-        f"{__name__}:train",
-        title=name,
-        subject=SUBJECT,
-        memory=memory_needed(cohort.expression.size),
-        **parameters,
+        train, title=name, subject=SUBJECT, memory=memory_needed(cohort.expression.size), **parameters
     )
     try:
         save_measurements(cohort, job.folder / "cohort")

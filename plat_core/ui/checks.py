@@ -8,6 +8,7 @@ from plat_core.runs.checks.registry import (
     job_subject,
     obstacle,
     saved_check,
+    saved_name,
     start_check,
 )
 from plat_core.runs.folders import Results
@@ -32,13 +33,15 @@ def check_or_button(run: Run, name: str, *, model: str | None = None) -> Results
 def offer_again(run: Run, name: str, *, model: str | None = None) -> None:
     """Under a check's results, offer to run it with other numbers of repeats."""
     if not obstacle(run, name, model):
-        busy = any(job.status().state != "done" for job in list_jobs(job_subject(run, name, model)))
+        busy = any(
+            job.status().state != "done" for job in list_jobs(job_subject(run, saved_name(run, name, model)))
+        )
         with st.expander("Run it again, with other numbers", expanded=busy):
             offer_check(run, name, model=model, label="Run it again")
 
 
 def offer_check(run: Run, name: str, *, model: str | None, label: str) -> None:
-    subject = job_subject(run, name, model)
+    subject = job_subject(run, saved_name(run, name, model))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counts = {
             option: st.number_input(

@@ -8,7 +8,6 @@ import streamlit as st
 from plat_core.enrichment import (
     SIGNIFICANT,
     Background,
-    Ranking,
     collapse_terms,
     compare_lists,
     gene_term_network,
@@ -16,6 +15,10 @@ from plat_core.enrichment import (
     with_joined_names,
 )
 from plat_core.figures import enrichment as figures
+from plat_core.runs.checks.ranked import RankedCheck
+from plat_core.runs.checks.registry import job_subject
+from plat_core.runs.store import Run
+from plat_core.ui.jobs import job_button
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, table
 
@@ -85,8 +88,17 @@ def show_comparison(
     _show_table(comparison, whole=comparison, name="enrichment_compared")
 
 
-def show_ranked(terms: pd.DataFrame, ranking: Ranking, *, of_class: str, planted: str | None) -> None:
-    """The outcome of a ranked analysis, and the running score of a set of the user's choice."""
+def show_ranked(run: Run, check: RankedCheck, *, planted: str | None) -> None:
+    """The outcome of a ranked analysis, and the running score of one set; or else the way to get them."""
+    if (terms := check.terms(run)) is None:
+        st.write(
+            "This needs no cut-off. It orders all genes, and asks if a set gathers at either end (GSEA). "
+            "It takes from a few seconds to a minute, and is saved with the run."
+        )
+        subject = job_subject(run, check.name)
+        job_button("Run the ranked analysis", subject=subject, start=lambda: check.start(run))
+        return
+    ranking, of_class = check.ranking(run), check.of_class
     st.markdown(_reading(terms, planted))
     leading, running = st.columns([6, 5])
     with leading:

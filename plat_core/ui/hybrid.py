@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from plat_core.data.gene_sets import LIBRARIES
-from plat_core.enrichment import enrich
+from plat_core.enrichment import enrich_list
 from plat_core.figures import hybrid as figures
 from plat_core.runs.checks import saved_check
 from plat_core.runs.gene_lists import attention_list
+from plat_core.runs.pathways import match_library, planted_set
 from plat_core.runs.store import Run
 from plat_core.ui.checks import check_or_button
 from plat_core.ui.enrichment_views import show_terms
@@ -53,12 +53,15 @@ def show_attention(run: Run) -> None:
 
 def show_pathways(run: Run) -> None:
     genes = attention_list(run)
-    st.caption(
-        f"The {genes.size:,} genes of highest attention, against the {len(genes.table):,} that BAH reads, "
-        f"in {LIBRARIES[_LIBRARY].title}."
-    )
-    terms = enrich(genes.top().index, genes.table.index, _LIBRARY, symbols=run.symbols)
-    show_terms(terms, collapse=False, planted=None)
+    background = match_library(run, _LIBRARY, genes)
+    if len(background.terms):
+        st.caption(
+            f"The {genes.size:,} genes of highest attention, against the {len(genes.table):,} that BAH reads, "
+            f"in {background.library.title}."
+        )
+        show_terms(enrich_list(genes.top().index, background), collapse=False, planted=planted_set(run))
+    else:
+        st.info(plain(background.describe()))
     link("enrichment", "Try other gene sets", genes="attention")
 
 

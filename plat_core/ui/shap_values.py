@@ -3,7 +3,6 @@
 import streamlit as st
 
 from plat_core.data.cohort import Measurements
-from plat_core.enrichment import prepare_background
 from plat_core.figures.shap_values import beeswarm_figure, dependence_figure, waterfall_figure
 from plat_core.runs.checks import comparison
 from plat_core.runs.checks.shap_values import (
@@ -17,7 +16,7 @@ from plat_core.runs.checks.shap_values import (
     read_error,
 )
 from plat_core.runs.folders import Results
-from plat_core.runs.gene_lists import background
+from plat_core.runs.pathways import match_library, planted_set
 from plat_core.runs.predict import Prediction
 from plat_core.runs.store import Run
 from plat_core.ui.checks import check_or_button, offer_again
@@ -135,8 +134,7 @@ def show_mlp_comparison(run: Run, of_class: str) -> None:
         "trained the plain way, found a Jaccard index of 0.014 and an overlap of 0.085 for the top nodes: "
         "about what random lists give."
     )
-    library = library_source(library_box("hallmark"))
-    measured = prepare_background(background(run), library, symbols=run.symbols)
+    measured = match_library(run, library_source(library_box("hallmark")))
     st.caption(plain(measured.describe()))
     if len(measured.terms):
-        show_comparison(lists, measured, planted=(run.record["truth"] or {}).get("gene_set"))
+        show_comparison(lists, measured, planted=planted_set(run))

@@ -9,7 +9,8 @@ from plat_core.cli import main
 from plat_core.data.gene_sets import load_library
 from plat_core.paths import APP_FOLDER
 from plat_core.runs import gene_lists
-from plat_core.runs.pathways import Cut, RankedCheck
+from plat_core.runs.checks.ranked import RankedCheck
+from plat_core.runs.pathways import Cut
 from plat_core.runs.pipeline import analyse
 from plat_core.runs.settings import Settings
 from plat_core.simulation import Constants
@@ -33,7 +34,8 @@ def enriched(run, out, *options):
 
 def test_higher_and_lower_genes_are_tested_apart(run, tmp_path):
     lower, higher = (
-        enriched(run, tmp_path / way, "--top", "30", "--direction", way) for way in ("lower", "higher")
+        enriched(run, tmp_path / "new" / way, "--top", "30", "--direction", way)
+        for way in ("lower", "higher")
     )
     assert lower["fdr"][PLANTED] < 1e-10
     assert (higher["overlap"][PLANTED], higher["list_size"][PLANTED]) == (0, 30)

@@ -12,6 +12,7 @@ from plat_core.data.gene_sets import load_library
 from plat_core.enrichment import (
     collapse_terms,
     compare_lists,
+    enrich_list,
     gene_term_network,
     prepare_background,
     term_title,
@@ -68,7 +69,7 @@ def test_oestrogen_response_leads_for_er_markers(measured, markers):
 def test_few_random_lists_get_a_term(measured, size):
     background, random = prepare_background(measured.index), np.random.default_rng(0)
     lists = (random.choice(background.genes, size, replace=False) for _ in range(200))
-    assert np.mean([background.enrich(genes)["fdr"][0] < 0.05 for genes in lists]) <= 0.05
+    assert np.mean([enrich_list(genes, background)["fdr"][0] < 0.05 for genes in lists]) <= 0.05
 
 
 @pytest.mark.parametrize(
@@ -111,9 +112,9 @@ def families():
 
 
 def test_terms_on_the_same_genes_are_collapsed(families):
-    collapsed = collapse_terms(families.enrich(PROBES[:13] + PROBES[100:105]))
+    collapsed = collapse_terms(enrich_list(PROBES[:13] + PROBES[100:105], families))
     assert collapsed.set_index("term")["similar_terms"].to_dict() == {"child": ["parent"], "other": []}
-    assert collapse_terms(families.enrich([])).empty
+    assert collapse_terms(enrich_list([], families)).empty
 
 
 def test_a_comparison_tests_each_lists_terms_in_every_list(families):
@@ -126,7 +127,7 @@ def test_a_comparison_tests_each_lists_terms_in_every_list(families):
 
 
 def test_the_network_puts_genes_beside_their_own_term(families):
-    network = gene_term_network(collapse_terms(families.enrich(PROBES[:8] + PROBES[100:105])))
+    network = gene_term_network(collapse_terms(enrich_list(PROBES[:8] + PROBES[100:105], families)))
     names, points = network.nodes["name"].to_numpy(), network.nodes[["x", "y"]].to_numpy()
     expected = {("child", gene) for gene in PROBES[:8]} | {("other", gene) for gene in PROBES[100:105]}
     assert set(map(tuple, names[network.links])) == expected

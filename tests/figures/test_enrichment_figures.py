@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from plat_core import simulate
-from plat_core.enrichment import compare_lists, gene_term_network, prepare_background, rank_genes
+from plat_core.enrichment import compare_lists, enrich_list, gene_term_network, prepare_background, rank_genes
 from plat_core.figures import enrichment as figures
 from plat_core.figures.simulation import calibration_figure, mean_variance_figure
 
@@ -17,14 +17,14 @@ def background():
 
 
 def test_dots_stand_at_their_fdr_and_the_planted_set_is_starred(background):
-    terms = background.enrich(GENES[:18])
+    terms = enrich_list(GENES[:18], background)
     figure = figures.enrichment_figure(terms, planted="two")
     np.testing.assert_allclose(10 ** -figure.data[0].x, terms["fdr"])
     assert ["★" in title for title in figure.layout.yaxis.ticktext] == [False, True]
 
 
 def test_names_of_sets_genes_and_lists_stay_text(background):
-    terms = background.enrich(GENES[:18])
+    terms = enrich_list(GENES[:18], background)
     for figure in (
         figures.enrichment_figure(terms),
         figures.network_figure(gene_term_network(terms)),
@@ -38,7 +38,7 @@ def test_names_of_sets_genes_and_lists_stay_text(background):
 
 
 def test_a_list_without_hits_gives_an_empty_dot_plot(background):
-    assert len(figures.enrichment_figure(background.enrich(GENES[100:110])).data[0].x) == 0
+    assert len(figures.enrichment_figure(enrich_list(GENES[100:110], background)).data[0].x) == 0
 
 
 def test_the_corners_of_the_running_score_draw_all_of_it():

@@ -1,6 +1,6 @@
 """The one list of slow checks, and the one way to run them: from Python, a command or a background job."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -181,22 +181,24 @@ def run_check(
     return Results(run.folder / "checks" / saved)
 
 
-def job_subject(run: Run, name: str, model: str | None = None) -> str:
-    return f"{run.id}/{saved_name(run, name, model)}"
+def job_subject(run: Run, saved: str) -> str:
+    """What pages find a check's job by, given the name that it will be saved under."""
+    return f"{run.id}/{saved}"
+
+
+def new_check_job(task: Callable[..., None], run: Run, saved: str, **parameters: Any) -> Job:
+    """A job that has not started. Its task is given the run's folder as ``run``."""
+    return new_job(task, subject=job_subject(run, saved), run=str(run.folder), **parameters)
 
 
 def start_check(run: Run, name: str, *, model: str | None = None, **counts: int) -> Job:
     """Start ``run_check`` in the background."""
-    return new_job(
-        f"{__name__}:check_in_job",
-        title=find_check(name).title,
-        subject=job_subject(run, name, model),
-        memory=memory_needed(sum(run.record["class_sizes"]) * run.record["genes"]),
-        run=str(run.folder),
-        name=name,
-        model=model,
-        **counts,
-    ).start()
+    saved, title = saved_name(run, name, model), find_check(name).title
+    memory = memory_needed(sum(run.record["class_sizes"]) * run.record["genes"])
+    job = new_check_job(
+        check_in_job, run, saved, title=title, memory=memory, name=name, model=model, **counts
+    )
+    return job.start()
 
 
 def check_in_job(context: "JobContext", **parameters: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from plat_core.data.gene_sets import LIBRARIES
-from plat_core.enrichment.overrepresentation import LARGEST_SET, SMALLEST_SET
+from plat_core.enrichment.background import LARGEST_SET, SMALLEST_SET
 from plat_core.evaluation.metrics import METRICS
 from plat_core.evaluation.verdict import CHANCE, reference_title
 from plat_core.models.registry import MODELS

@@ -15,6 +15,7 @@ from plat_core.figures.overview import counts_figure, p_values_figure
 from plat_core.figures.theme import plain
 from plat_core.models.registry import model_title
 from plat_core.runs.gene_lists import gene_table, ranking
+from plat_core.runs.pathways import planted_set
 from plat_core.runs.store import Run, probability_columns
 from plat_core.runs.story.step import Step, has_signal, own_scores, quoted
 
@@ -158,7 +159,7 @@ def tell_pathways(run: Run, of_class: str) -> Step:
             if run.verdict().outcome == "confounded"
             else "That is a lead to follow up, and no proof that the pathway drives the difference.",
         ]
-    figure = enrichment_figure(shown, terms=8, planted=(run.record["truth"] or {}).get("gene_set"))
+    figure = enrichment_figure(shown, terms=8, planted=planted_set(run))
     names = [
         "<br>".join(textwrap.wrap(name, 32, break_long_words=False)) for name in figure.layout.yaxis.ticktext
     ]

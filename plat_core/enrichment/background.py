@@ -1,0 +1,153 @@
+"""Match a library of gene sets to the genes that were measured."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from plat_core.data.gene_ids import Species, map_genes
+from plat_core.data.gene_sets import Library, LibrarySource, load_library
+from plat_core.errors import InputError
+
+SMALLEST_SET, LARGEST_SET = 10, 500
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Background:
+    """A library cut down to the measured genes, ready to test many lists.
+
+    Attributes
+    ----------
+    genes : ndarray of str
+        The distinct measured genes: current symbols, and the given names where none is known.
+    terms : ndarray of str
+        The sets that are tested. There may be none.
+    set_sizes : ndarray of int
+        How many of the measured genes each has.
+    terms_of_genes : sparse array of bool, of shape (genes, terms)
+    matched_share : float
+        The share of the given names that are a known gene or occur in the library.
+    """
+
+    library: Library
+    genes: np.ndarray
+    terms: np.ndarray
+    set_sizes: np.ndarray
+    terms_of_genes: sparse.csr_array
+    matched_share: float
+    species: Species
+    _places: dict[str, int]
+
+    @property
+    def size(self) -> int:
+        return len(self.genes)
+
+    def describe(self) -> str:
+        """Say in plain words what lists are tested against, or why they cannot be."""
+        how = "matched a human gene through mouse orthologs" if self.species == "mouse" else "were recognised"
+        text = f"Background: {self.size:,} measured genes; {self.matched_share:.0%} of their names {how}. "
+        sizes = f"{SMALLEST_SET} to {LARGEST_SET} of these genes"
+        if len(self.terms):
+            return f"{text}Tested: the {len(self.terms):,} sets of {self.library.title} that have {sizes}."
+        return (
+            f"{text}No set of {self.library.title} has {sizes}, so none can be tested. Use gene symbols, "
+            "Entrez or Ensembl ids (for probes, give a probe table), or a GMT file with the same names."
+        )
+
+    def require_terms(self) -> None:
+        if not len(self.terms):
+            raise InputError(self.describe())
+
+    def places(self, genes: Iterable[str]) -> np.ndarray:
+        """Each gene's place in the background, or -1."""
+        names = [str(gene) for gene in genes]
+        places = np.array([self._places.get(name, -1) for name in names], dtype=np.int64)
+        if len(unknown := np.flatnonzero(places < 0)):
+            symbols = map_genes([names[position] for position in unknown]).table["symbol"]
+            places[unknown] = _Names(symbols).find(self._places)
+        return places
+
+    def members(self, term: str) -> list[str]:
+        """A tested set's measured genes."""
+        return self.genes[self.membership[np.flatnonzero(self.terms == term)].indices].tolist()
+
+    @cached_property
+    def membership(self) -> sparse.csr_array:
+        """Which genes each set has, of shape (terms, genes)."""
+        return self.terms_of_genes.T.tocsr()
+
+    @cached_property
+    def term_index(self) -> pd.Index:
+        """The terms in pandas's own form, which it need not convert anew for every table."""
+        return pd.Index(self.terms)
+
+
+def prepare_background(
+    background: Iterable[str], library: LibrarySource = "go_bp", *, symbols: Mapping[str, str] | None = None
+) -> Background:
+    """Match a library to the measured genes. The arguments are those of :func:`enrich`."""
+    names = as_names(background, "background")
+    return _prepare(names, load_library(library), tuple((symbols or {}).items()))
+
+
+@lru_cache(maxsize=12)
+def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str, str], ...]) -> Background:
+    mapping = map_genes(names, dict(symbols))
+    names = tuple(mapping.table.index.tolist())
+    known = mapping.table["symbol"].notna().to_numpy()
+    # A name that matches nothing stays in: it could have been chosen, and the user's own sets may hold it.
+    columns, genes = pd.factorize(np.where(known, mapping.table["symbol"], np.array(names, dtype=object)))
+    places = dict(zip(map(str.upper, names), columns.tolist(), strict=True))
+    places |= {gene: place for place, gene in enumerate(genes)}
+    places |= zip(names, columns.tolist(), strict=True)
+
+    written, found = library.membership[0], _library_names(library).find(places)
+    measured = np.flatnonzero(found >= 0)
+    to_background = sparse.csr_array(
+        (np.ones(len(measured), dtype=bool), (found[measured], measured)), shape=(len(genes), len(found))
+    )
+    by_gene = to_background @ written
+    sizes = np.bincount(by_gene.indices, minlength=len(library.lines))
+    tested = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
+    return Background(
+        library=library,
+        genes=genes,
+        terms=np.array(list(library.lines), dtype=object)[tested],
+        set_sizes=sizes[tested],
+        terms_of_genes=by_gene[:, tested],
+        matched_share=float(np.mean(known | np.isin(columns, found, kind="table"))) if names else 0.0,
+        species=mapping.species,
+        _places=places,
+    )
+
+
+class _Names:
+    """Genes to look up by their current symbol, or else by the name that they were given."""
+
+    def __init__(self, symbols: pd.Series) -> None:
+        names = [*symbols.tolist(), *map(str.upper, symbols.index.tolist())]
+        self._numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        self._keys = np.array([self._numbers[name] for name in names], np.int64).reshape(2, -1)
+
+    def find(self, places: dict[str, int]) -> np.ndarray:
+        # A library names more genes than most cohorts measure, so it is the cohort's that are looked up.
+        numbers = np.fromiter(map(self._numbers.get, places, repeat(-1)), np.int64, len(places))
+        found = np.full(len(self._numbers) + 1, -1)
+        found[numbers] = np.fromiter(places.values(), np.int64, len(places))
+        by_symbol, by_name = found[self._keys[0]], found[self._keys[1]]
+        return np.where(by_symbol < 0, by_name, by_symbol)
+
+
+@lru_cache(maxsize=12)
+def _library_names(library: Library) -> _Names:
+    return _Names(library.membership[1]["symbol"])
+
+
+def as_names(genes: Iterable[str], role: str) -> tuple[str, ...]:
+    if isinstance(genes, str) or not isinstance(genes, Iterable):
+        raise InputError(f"The {role} must be a list of gene names, not {genes!r}.")
+    return tuple(genes.tolist() if isinstance(genes, pd.Index | pd.Series | np.ndarray) else genes)

@@ -3,6 +3,7 @@ import streamlit as st
 from plat_core.data.bundled import BUNDLED, load_measurements
 from plat_core.data.cohort import Measurements
 from plat_core.data.labels import label_cohort, label_columns
+from plat_core.ui import warm_up
 from plat_core.ui.audit import show_audit
 from plat_core.ui.memory import remembered
 from plat_core.ui.navigation import go_to, link
@@ -43,6 +44,7 @@ def choose_measurements() -> Measurements | None:
     if (measurements := file_form("data")) is None:
         st.caption("Give an expression table and a sample sheet, or start with an example cohort.")
         link("simulate", "Or simulate a cohort")
+        warm_up.prepare_audit()
     return measurements
 
 

@@ -46,9 +46,14 @@ def variable_expression(measurements: Measurements) -> np.ndarray:
     return some[:, genes] if len(rows) == len(values) else _centre(log_values(values, scale, genes=genes))
 
 
-def principal_components(measurements: Measurements, *, count: int = 5) -> Components:
-    """The leading ``count`` components. Those that the data are too small to have are zero."""
-    values = variable_expression(measurements)
+def principal_components(
+    measurements: Measurements, *, count: int = 5, variable: np.ndarray | None = None
+) -> Components:
+    """The leading ``count`` components. Those that the data are too small to have are zero.
+
+    ``variable`` is the measurements' ``variable_expression``, where that is at hand.
+    """
+    values = variable_expression(measurements) if variable is None else variable
     scores = np.zeros((len(values), count))
     if values.size:
         left, lengths, _ = leading_directions(values, count)

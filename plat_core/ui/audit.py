@@ -4,62 +4,58 @@ import streamlit as st
 
 from plat_core.data.audit import DEPTH_NAMES, Audit, audit_cohort
 from plat_core.data.cohort import Cohort
-from plat_core.data.components import Components, principal_components
+from plat_core.data.components import principal_components
 from plat_core.data.design import Design, find_design
 from plat_core.figures.audit import batches_figure, columns_figure, components_figure, quality_figure
+from plat_core.ui.memory import remembered
 from plat_core.ui.text import plain
-from plat_core.ui.widgets import bullets, chart, table
-
-_AUDITED = "audited"
+from plat_core.ui.widgets import bullets, chart, lazy_tabs, table
 
 
 def show_audit(cohort: Cohort) -> None:
     """The findings, then a tab of evidence for each kind."""
-    design, audit, components = _audited(cohort)
+    design, audit = remembered("audit", cohort, lambda: _audited(cohort))
     st.subheader("Before you train")
     if audit.findings or design.notices:
         bullets([*audit.findings, *design.notices])
     else:
         st.success("No outliers, repeated samples or confounded columns were found.")
-    overview, quality, repeats, balance, confounding = st.tabs(
-        ["Overview", "Depth and outliers", "Near-duplicates", "Class balance", "Sheet columns"]
-    )
-    with overview:
-        _show_components(cohort, design, components)
-    with quality:
-        chart(quality_figure(audit.samples, depth_name=DEPTH_NAMES[cohort.scale]))
-        ranked = audit.samples.sort_values(["outlier", "shallow", "distance"], ascending=False)
-        table(ranked.round(3), name="sample_quality", height=215)
-    with repeats:
-        _show_duplicates(audit)
-    with balance:
-        st.caption("Samples that share a patient or a near-identical profile count as one patient.")
-        share = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
-        st.dataframe(audit.classes, hide_index=True, column_config={"share": share})
-    with confounding:
-        _show_columns(cohort, design, audit)
+    _show_evidence(cohort, design, audit)
 
 
-def _audited(cohort: Cohort) -> tuple[Design, Audit, Components]:
-    if st.session_state.get(_AUDITED, [None])[0] is not cohort:
-        with st.spinner("Looking the samples over"):
-            design = find_design(cohort)
-            found = design, audit_cohort(cohort, design), principal_components(cohort)
-        st.session_state[_AUDITED] = cohort, found
-    return st.session_state[_AUDITED][1]
+def _audited(cohort: Cohort) -> tuple[Design, Audit]:
+    with st.spinner("Looking the samples over"):
+        design = find_design(cohort)
+        return design, audit_cohort(cohort, design)
 
 
 @st.fragment
-def _show_components(cohort: Cohort, design: Design, components: Components) -> None:
+def _show_evidence(cohort: Cohort, design: Design, audit: Audit) -> None:
+    views = {
+        "Overview": lambda: _show_components(cohort, design),
+        "Depth and outliers": lambda: _show_quality(cohort, audit),
+        "Near-duplicates": lambda: _show_duplicates(audit),
+        "Class balance": lambda: _show_balance(audit),
+        "Sheet columns": lambda: _show_columns(cohort, design, audit),
+    }
+    lazy_tabs(views, key="audit-tab")
+
+
+def _show_components(cohort: Cohort, design: Design) -> None:
+    components = remembered(
+        "components", design, lambda: principal_components(cohort, variable=design.variable)
+    )
     columns = {cohort.label: cohort.labels} | {
         name: cohort.samples[name] for name in cohort.samples if name != cohort.label
     }
     left, right = st.columns(2)
-    name = left.selectbox("Colour by", list(columns))
+    name = left.selectbox("Colour by", list(columns), key=f"colour-{cohort.label}", persist_state="session")
     axes = right.selectbox(
         "Components",
         [(1, 2), (1, 3), (2, 3), (3, 4), (4, 5)],
         format_func=lambda pair: "PC{} and PC{}".format(*pair),
+        key="audit-axes",
+        persist_state="session",
     )
     is_name = name in (cohort.label, design.batch_column, design.patient_column)
     chart(components_figure(components, columns[name], axes=axes, categories=is_name))
@@ -69,12 +65,24 @@ def _show_components(cohort: Cohort, design: Design, components: Components) -> 
     )
 
 
+def _show_quality(cohort: Cohort, audit: Audit) -> None:
+    chart(quality_figure(audit.samples, depth_name=DEPTH_NAMES[cohort.scale]))
+    ranked = audit.samples.sort_values(["outlier", "shallow", "distance"], ascending=False)
+    table(ranked.round(3), name="sample_quality", height=215)
+
+
 def _show_duplicates(audit: Audit) -> None:
     if audit.duplicates.empty:
         st.write("No two samples have near-identical profiles.")
         return
     st.caption("A distance of 0 means identical, and 1 means no closer than the next most similar sample.")
     table(audit.duplicates.round(3), name="near_duplicates")
+
+
+def _show_balance(audit: Audit) -> None:
+    st.caption("Samples that share a patient or a near-identical profile count as one patient.")
+    share = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
+    st.dataframe(audit.classes, hide_index=True, column_config={"share": share})
 
 
 def _show_columns(cohort: Cohort, design: Design, audit: Audit) -> None:

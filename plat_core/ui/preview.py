@@ -35,9 +35,15 @@ def show_preview(measurements: Measurements) -> None:
     if measurements.notices:
         with st.expander("What was left out, merged or assumed", expanded=len(measurements.notices) <= 5):
             bullets(measurements.notices)
-    with st.expander("Preview"):
-        values, sheet = st.tabs([f"First {_SHOWN} genes and samples", "Sample sheet"])
-        values.dataframe(expression.iloc[:_SHOWN, :_SHOWN].T, height=250)
-        sheet.dataframe(measurements.samples.iloc[:1000, :200], height=250, placeholder="")
+    _show_first_values(measurements)
     if measurements.credit:
         st.caption(plain(measurements.credit))
+
+
+@st.fragment
+def _show_first_values(measurements: Measurements) -> None:
+    # The browser would build the grids inside a closed expander too.
+    if (preview := st.expander("Preview", key="preview", on_change="rerun")).open:
+        values, sheet = preview.tabs([f"First {_SHOWN} genes and samples", "Sample sheet"])
+        values.dataframe(measurements.expression.iloc[:_SHOWN, :_SHOWN].T, height=250)
+        sheet.dataframe(measurements.samples.iloc[:1000, :200], height=250, placeholder="")

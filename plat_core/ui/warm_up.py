@@ -1,4 +1,4 @@
-"""Load the pages' libraries while the Home page is being read, so that the first click is quick."""
+"""Load what the next click needs while a page is being read, so that the click is quick."""
 
 import threading
 from importlib import import_module
@@ -18,6 +18,17 @@ def wait() -> None:
     """Let the loading end, since two threads that import one package can see it half made."""
     with _loading:
         pass
+
+
+def prepare_audit() -> None:
+    """Load Plotly in the browser, and the gene tables here, while the user is choosing files."""
+    from plat_core.data.gene_ids import map_genes
+    from plat_core.figures.theme import new_figure
+    from plat_core.ui.widgets import chart
+
+    with st.sidebar:  # out of sight: style.css hides all of it but the links
+        chart(new_figure())
+    map_genes([])
 
 
 def _load() -> None:

@@ -1,9 +1,11 @@
 """Whether new samples were measured as the training samples were."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+_BLOCK_CELLS = 2**17
 _SAMPLES_FOR_OFFSETS = 10
 # A subtype alone sits up to about half a variance from the cohort's average; other platforms sit further.
 _LARGEST_OFFSET = 0.8
@@ -57,7 +59,7 @@ def describe(values: np.ndarray, labels: np.ndarray) -> Profile:
     centroids = class_means(values, labels)
     deviations = values.std(axis=0, ddof=1)
     deviations = np.maximum(deviations, np.median(deviations) / 4 + 1e-9)
-    marks = _marks(_residuals(values, centroids, deviations), centroids)
+    marks, _ = _place(values, centroids, deviations)
     # Samples lie closer to averages that they are part of than new ones will.
     samples, classes = len(values), len(centroids)
     optimism = np.log((samples + classes + 2) / (samples - classes))
@@ -73,13 +75,12 @@ def describe(values: np.ndarray, labels: np.ndarray) -> Profile:
 
 def compare(profile: Profile, values: np.ndarray, *, genes: np.ndarray | slice = slice(None)) -> Resemblance:
     """Place new samples' log ``values``, which have a column for each of the profile's ``genes``."""
-    centroids = profile.centroids[:, genes]
-    residuals = _residuals(values, centroids, profile.deviations[genes])
-    scores = (_marks(residuals, centroids) - profile.centres) / profile.spreads
-    offset = 0.0
-    if len(values) >= _SAMPLES_FOR_OFFSETS:
-        # Together, samples show offsets that each one's own variation hides.
-        offset = np.mean(residuals.mean(axis=0) ** 2 - residuals.var(axis=0) / len(values))
+    marks, offset = _place(
+        values, np.ascontiguousarray(profile.centroids[:, genes]), profile.deviations[genes]
+    )
+    scores = (marks - profile.centres) / profile.spreads
+    if len(values) < _SAMPLES_FOR_OFFSETS:
+        offset = 0.0
     return Resemblance(
         remoteness=np.maximum(scores[:, 0], np.abs(scores[:, 1:]).max(axis=1)),
         offset=float(offset / max(1.0, np.exp(profile.centres[0]))),
@@ -92,19 +93,32 @@ def class_means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return members @ values / members.sum(axis=1, keepdims=True)
 
 
-def _residuals(values: np.ndarray, centroids: np.ndarray, deviations: np.ndarray) -> np.ndarray:
-    """Standardised differences from the nearest class, so that the mix of classes plays no part."""
-    middle = centroids.mean(axis=0)
-    scaled, classes = (values - middle) / deviations, (centroids - middle) / deviations
-    scaled -= classes[((classes**2).sum(axis=1) - 2 * scaled @ classes.T).argmin(axis=1)]
-    # The cap keeps a few genes that were silent in training from outweighing the rest.
-    return np.clip(scaled, -5, 5, out=scaled)
-
-
-def _marks(residuals: np.ndarray, centroids: np.ndarray) -> np.ndarray:
-    """Each sample's log distance, shift and tilt."""
-    genes = residuals.shape[1]
+def _place(values: np.ndarray, centroids: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each sample's log distance, shift and tilt, and the mean squared offset of a gene."""
+    samples, genes = values.shape
     levels = centroids.mean(axis=0) - centroids.mean()
-    distances = np.einsum("ij,ij->i", residuals, residuals) / genes
-    tilts = residuals @ levels / (genes * levels.std() + 1e-9)
-    return np.column_stack([np.log(distances + 0.1), residuals.mean(axis=1), tilts])
+    averages, marks = np.zeros(genes), []
+    for residuals in _residuals(values, centroids, deviations):
+        averages += residuals.sum(axis=0) / samples
+        marks.append([np.vecdot(residuals, other) for other in (residuals, np.ones_like(levels), levels)])
+    distances, shifts, tilts = np.hstack(marks) / genes
+    # Together, samples show offsets that each one's own variation hides. A part is that variation still.
+    squared = np.mean(averages**2)
+    offset = squared - (distances.mean() - squared) / samples
+    return np.column_stack([np.log(distances + 0.1), shifts, tilts / (levels.std() + 1e-9)]), offset
+
+
+def _residuals(values: np.ndarray, centroids: np.ndarray, deviations: np.ndarray) -> Iterator[np.ndarray]:
+    """Standardised differences from the nearest class, so that the mix of classes plays no part.
+
+    They come a few samples at a time, so that the work stays in the cache.
+    """
+    middle = centroids.mean(axis=0)
+    classes = (centroids - middle) / deviations
+    lengths = np.vecdot(classes, classes)
+    for block in np.array_split(values, min(len(values), 1 + values.size // _BLOCK_CELLS)):
+        scaled = np.subtract(block, middle, order="C")
+        scaled /= deviations
+        scaled -= classes[(lengths - 2 * np.vecdot(scaled[:, None], classes)).argmin(axis=1)]
+        # The cap keeps a few genes that were silent in training from outweighing the rest.
+        yield np.clip(scaled, -5, 5, out=scaled)

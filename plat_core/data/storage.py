@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from plat_core.data.cohort import Cohort, Measurements, Truth
 
 _DESCRIBED = ("scale", "name", "notices", "symbols", "credit", "arguments")
+_DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8"}
 
 
 def save_measurements(measurements: Measurements, folder: Path) -> None:
@@ -52,11 +54,20 @@ def open_measurements(folder: Path) -> Measurements:
     )
 
 
+def map_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Map a safetensors file's arrays into memory, copy-on-write; the library's own loader would read it all."""
+    with safe_open(path, "numpy") as file:  # which checks the header against the file
+        names = file.keys()
+    content = np.asarray(np.memmap(path, mode="c"))
+    start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+    header, arrays = json.loads(content[8:start].tobytes()), {}
+    for name in names:
+        entry = header[name]
+        data = content[start:][slice(*entry["data_offsets"])]
+        arrays[name] = data.view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+    return arrays
+
+
 def _map_matrix(path: Path) -> np.ndarray:
-    """Map the file's one matrix into memory, copy-on-write; the library's own loader would read it all."""
-    with path.open("rb") as file:
-        header_size = int.from_bytes(file.read(8), "little")
-        ((layout, entry),) = json.loads(file.read(min(header_size, 4096))).items()
-    dtype = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8"}[entry["dtype"]]
-    matrix = np.asarray(np.memmap(path, dtype, "c", 8 + header_size, tuple(entry["shape"])))
+    ((layout, matrix),) = map_arrays(path).items()
     return matrix.T if layout == "genes_by_samples" else matrix

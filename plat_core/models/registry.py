@@ -15,26 +15,36 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Entry:
+    """A model's class under ``models``, and any function under ``inference`` that gives its logits."""
+
     title: str
     path: str
     summary: str
+    inference: str | None = None
 
 
+_NETWORK, _LINEAR = "networks:network_logits", "baselines:linear_logits"
 MODELS = {
-    "plat": Entry("PLAT", "neural:PLATClassifier", "Parallel branches of genes that attend to each other."),
-    "mlp": Entry("MLP", "neural:MLPClassifier", "A plain network with one layer of 128 nodes."),
+    "plat": Entry(
+        "PLAT", "neural:PLATClassifier", "Parallel branches of genes that attend to each other.", _NETWORK
+    ),
+    "mlp": Entry("MLP", "neural:MLPClassifier", "A plain network with one layer of 128 nodes.", _NETWORK),
     "ft_transformer": Entry(
         "FT-Transformer",
         "neural:FTTransformerClassifier",
         "Attention over a few tokens made from embedded genes.",
+        _NETWORK,
     ),
     "bah": Entry("BAH", "bah:BAHClassifier", "Gene attention, then an SVM and a CNN-LSTM that are fused."),
-    "ridge": Entry("Ridge", "baselines:RidgeClassifier", "Logistic regression on all genes."),
+    "ridge": Entry("Ridge", "baselines:RidgeClassifier", "Logistic regression on all genes.", _LINEAR),
     "elastic_net": Entry(
-        "Elastic net", "baselines:ElasticNetClassifier", "A linear model that keeps few genes."
+        "Elastic net", "baselines:ElasticNetClassifier", "A linear model that keeps few genes.", _LINEAR
     ),
     "random_forest": Entry(
-        "Random forest", "forest:RandomForestClassifier", "The vote of 200 decision trees."
+        "Random forest",
+        "forest:RandomForestClassifier",
+        "The vote of 200 decision trees.",
+        "baselines:forest_logits",
     ),
 }
 

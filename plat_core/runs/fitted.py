@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from plat_core.data.storage import map_arrays
+from plat_core.inference.scores import State
 from plat_core.runs.folders import write_json
 
 _Fitted = TypeVar("_Fitted")
@@ -43,13 +45,26 @@ def save_fitted(fitted: object, folder: Path) -> None:
 
 def load_fitted(make: Callable[..., _Fitted], folder: Path) -> _Fitted:
     """Rebuild what ``save_fitted`` wrote. ``make`` is its class: a file never names the code to run."""
+    settings, learned = _read(folder, load_file)
+    fitted = make(**settings)
+    vars(fitted).update(learned)
+    return fitted
+
+
+def map_state(folder: Path) -> State:
+    """The settings and attributes alone, at once at any size. The file stays open while the arrays last."""
+    settings, learned = _read(folder, map_arrays)
+    return settings | learned
+
+
+def _read(
+    folder: Path, read_arrays: Callable[[Path], dict[str, np.ndarray]]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     state = json.loads((folder / "state.json").read_bytes())
     learned = state["learned"] | {
         name: np.array(texts, dtype=object) for name, texts in state["texts"].items()
     }
-    for path, array in load_file(folder / "weights.safetensors").items():
+    for path, array in read_arrays(folder / "weights.safetensors").items():
         name, _, key = path.partition("/")
         learned[name] = learned.get(name, {}) | {key: array} if key else array
-    fitted = make(**state["settings"])
-    vars(fitted).update({name: value for name, value in learned.items() if name.endswith("_")})
-    return fitted
+    return state["settings"], {name: value for name, value in learned.items() if name.endswith("_")}

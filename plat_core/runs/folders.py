@@ -10,6 +10,7 @@ import uuid
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,20 @@ def _checksum(path: Path) -> int:
         while block := file.read(2**22):
             checksum = zlib.crc32(block, checksum)
     return checksum
+
+
+def _is_whole(path: Path, checksum: int) -> bool:
+    """Whether a file has this checksum. A process reads it again only once it has been written to."""
+    if not path.is_file():
+        return False
+    status = path.stat()
+    version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _checksum_of_version(path, version) == checksum
+
+
+@lru_cache(maxsize=1024)
+def _checksum_of_version(path: Path, version: tuple[int, ...]) -> int:
+    return _checksum(path)
 
 
 def seal(folder: Path, record: Mapping[str, Any], tables: "Mapping[str, pd.DataFrame]") -> None:
@@ -89,29 +104,32 @@ class Results:
                 raise InputError("This needs the patients' values, and the run was exported without them.")
             raise self._damaged(name)
         for file in self._files(name):
-            path = self.folder / file
-            if (
-                ".." in path.parts[len(self.folder.parts) :]
-                or not path.is_file()
-                or _checksum(path) != self._checksums[file]
-            ):
+            if ".." in Path(file).parts or not _is_whole(self.folder / file, self._checksums[file]):
                 raise self._damaged(file)
         return self.folder / name
 
     def table(self, name: str) -> "pd.DataFrame":
         """A stored table. It is shared between callers, so copy it before changing it."""
-        import pandas as pd
-
         if name not in self._tables:
-            self._tables[name] = pd.read_parquet(self.checked(f"{name}.parquet"))
+            self._tables[name] = self._read(name, columns=None)
         return self._tables[name]
 
+    def row_names(self, name: str) -> "pd.Index":
+        """A stored table's index, without the time that its columns would take."""
+        return self._read(name, columns=[]).index
+
+    def _read(self, name: str, *, columns: list[str] | None) -> "pd.DataFrame":
+        # pandas' own reader goes through Arrow's datasets, which take longer to set up than these tables to read.
+        from pyarrow.parquet import ParquetFile
+
+        with ParquetFile(self.checked(f"{name}.parquet")) as file:
+            return file.read(columns, use_threads=False, use_pandas_metadata=True).to_pandas(
+                use_threads=False
+            )
+
     def _files(self, name: str) -> list[str]:
-        return [
-            file
-            for file in self._checksums
-            if file in (name, f"{name}.parquet") or file.startswith(f"{name}/")
-        ]
+        files, folder = (name, f"{name}.parquet"), f"{name}/"
+        return [file for file in self._checksums if file in files or file.startswith(folder)]
 
     def _damaged(self, file: str) -> InputError:
         if not self.folder.is_dir():

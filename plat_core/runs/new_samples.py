@@ -1,4 +1,4 @@
-"""Find the model that can score new samples: the stored one, or one refitted to suit them."""
+"""Match new samples to a run's genes, and see whether its stored model can score them."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -6,210 +6,171 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from plat_core.data.alignment import align
 from plat_core.data.cohort import Measurements
-from plat_core.data.folds import assign_folds
-from plat_core.data.preprocessing import Preprocessor
-from plat_core.data.resemblance import compare, describe
-from plat_core.data.shared_genes import arrange_genes
+from plat_core.data.resemblance import compare
+from plat_core.data.shared_genes import arrange_genes, take_genes
 from plat_core.errors import InputError, name_some
-from plat_core.evaluation.intervals import estimate_auc
-from plat_core.models.registry import model_title
 from plat_core.runs.store import Run
 
 if TYPE_CHECKING:
+    from plat_core.inference.scores import StoredModel
     from plat_core.models.base import GeneClassifier
 
 Method = Literal["stored", "refitted", "aligned"]
 
 _NEARLY_ALL = 0.9
 _FEWEST_SHARED = 10
-# In the training samples' deviations. Where a refit is due anyway, aligning by mistake costs little.
-_SAME_PLATFORM, _SAME_PLATFORM_FOR_REFIT = 2.5, 2.0
-_UNUSUAL, _UNRECOGNISABLE = 5, 12
+# In the training samples' deviations.
+_SAME_PLATFORM, _UNUSUAL, _UNRECOGNISABLE = 2.5, 5, 12
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Match:
+    """What new samples have in common with one of a run's models.
+
+    Attributes
+    ----------
+    model : str
+    stored : StoredModel or GeneClassifier
+        What ``Run.scorer`` gives for it.
+    ids : Index
+        Of all the new samples.
+    raw : ndarray of shape (new samples, the run's genes)
+    rows : ndarray of int
+        The samples that are not empty.
+    present : ndarray of bool
+        Which of the model's genes they have.
+    missing : list of str
+        The model's other genes, most important first.
+    complete : bool
+        Whether so few are missing that the stored model can do without them.
+    """
+
+    model: str
+    stored: "StoredModel | GeneClassifier"
+    ids: pd.Index
+    raw: np.ndarray
+    rows: np.ndarray
+    present: np.ndarray
+    missing: list[str]
+    complete: bool
+    notices: list[str]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scoring:
-    """A model and what to give it.
+    """What to give which model.
 
     Attributes
     ----------
     method : {"stored", "refitted", "aligned"}
         The run's own model; one refitted on the shared genes; or one refitted on their ranks.
+    refit : GeneClassifier or None
+        The model that takes the place of the run's own, if any.
     values : ndarray of shape (scored samples, genes)
-        Ready for ``model.predict_proba``, whose columns are the run's classes.
+        Ready for the model's ``predict_proba``, whose columns are the run's classes.
     rows : ndarray of int
         Which of the new samples those are. Empty and unrecognisable ones are left out.
-    genes : list of str
-        The columns of ``values``, under the run's names.
-    training : ndarray of shape (training samples, genes), or None
-        What a refitted model was fitted to.
-    missing : list of str
-        The stored model's genes that the new samples lack, most important first.
+    genes : ndarray of int
+        The columns of ``values``, as positions in the run's genes.
     """
 
     method: Method
-    model: "GeneClassifier"
+    refit: "GeneClassifier | None"
     values: np.ndarray
     rows: np.ndarray
-    genes: list[str]
-    training: np.ndarray | None
-    missing: list[str]
+    genes: np.ndarray
     notices: list[str]
 
+    def without_strangers(self, remoteness: np.ndarray, ids: pd.Index) -> "Scoring":
+        """Leave out the samples that are unrecognisable, and name those that are unusual."""
+        ids, known = ids[self.rows], remoteness <= _UNRECOGNISABLE
+        notices = self.notices + _not_scored(
+            ids[~known], "are unlike both the training samples and the others"
+        )
+        if len(unusual := ids[known & (remoteness > _UNUSUAL)]):
+            notices.append(
+                f"Samples unlike nearly all training samples, to read with care: {name_some(unusual)}."
+            )
+        values = self.values if known.all() else self.values[known]
+        return replace(self, values=values, rows=self.rows[known], notices=notices)
 
-def prepare_scoring(run: Run, measurements: Measurements, *, model: str | None = None) -> Scoring:
-    """Match genes, check the platform, and refit where needed. It uses none of the new samples' labels.
+
+def match_samples(run: Run, measurements: Measurements, model: str | None) -> Match:
+    """Find the model's genes among the new samples', and the samples that have values for them.
 
     Raises
     ------
     InputError
-        Where no trustworthy prediction can be made, with the reason.
+        Where there are too few of either.
     """
-    stored, kept = run.model(model), run.preprocessor.kept_
-    names, ids = np.array(run.genes, dtype=object), measurements.expression.index
-    raw = arrange_genes(measurements, run.genes, run.symbols)
-    # Of the samples that have values at all, at least half must have one for the gene.
-    gaps = np.isnan(raw[:, kept])
-    present = 2 * (~gaps).sum(axis=0) >= max(1, (~gaps).any(axis=1).sum())
+    model = run.choose_model(model)
+    stored, kept, ids = run.scorer(model), run.preprocessor.kept_, measurements.expression.index
+    raw = arrange_genes(measurements, run.gene_index, lambda: run.symbols)
+    present, usable = _find_values(take_genes(raw, kept))
     if present.sum() < min(_FEWEST_SHARED, len(kept)):
         raise InputError(
             f"The file has {present.sum()} of the run's {len(kept):,} genes, too few to predict from. The "
-            f"run's genes are named like {name_some(names[:3])}, and the file's like "
+            f"run's genes are named like {name_some(run.genes[:3])}, and the file's like "
             f"{name_some(measurements.expression.columns[:3])}. If those are probes, give a probe table."
         )
-    shared = kept[present]
-    rows = np.flatnonzero(_has_values(raw[:, shared]))
-    if not len(rows):
+    if not usable.any():
         raise InputError("Every sample is empty: its genes are mostly missing, or all have the same value.")
-    notices = _not_scored(ids.delete(rows), "are empty or lack most genes")
+    notices = _not_scored(ids[~usable], "are empty or lack most genes")
 
-    importance = stored.feature_importances_
-    missing = names[kept[~present]][np.argsort(-importance[~present], kind="stable")].tolist()
+    importance = stored.attributions_.mean(axis=0)
+    missing = run.gene_index[kept[~present][np.argsort(-importance[~present], kind="stable")]].tolist()
     lost = importance[~present].sum() / (importance.sum() or 1)
     if missing:
         notices.append(
             f"The file lacks {len(missing):,} of the model's {len(kept):,} genes, which carry {lost:.0%} of "
             f"its attribution: {name_some(run.gene_labels[missing])}."
         )
-    scoring = Scoring(
-        method="stored",
-        model=stored,
-        values=run.preprocessor.transform(raw, rows=rows),
-        rows=rows,
-        genes=names[kept].tolist(),
-        training=None,
+    return Match(
+        model=model,
+        stored=stored,
+        ids=ids,
+        raw=raw,
+        rows=np.flatnonzero(usable),
+        present=present,
         missing=missing,
+        complete=min(present.mean(), 1 - lost) >= _NEARLY_ALL,
         notices=notices,
     )
-    complete = min(present.mean(), 1 - lost) >= _NEARLY_ALL
-    if complete:
-        resemblance = compare(run.profile, scoring.values[:, present], genes=present)
-        if resemblance.within(_SAME_PLATFORM):
-            notices += ["The missing genes were given their training means."] if missing else []
-            return _without_strangers(scoring, resemblance.remoteness, measurements)
-    if not run.has_patients:
-        need = "are on another scale or platform" if complete else f"have only {len(shared):,} of its genes"
-        raise InputError(
-            f"The model would have to be refitted, because these samples {need}. That takes the training "
-            "patients' values, and this run was exported without them. Ask for an export that includes them "
-            "(--include-patients), or predict where the run was made."
-        )
-    return _refitted(run, scoring, raw[np.ix_(rows, shared)], shared, measurements, model, foreign=complete)
 
 
-def _refitted(
-    run: Run,
-    scoring: Scoring,
-    new: np.ndarray,
-    shared: np.ndarray,
-    measurements: Measurements,
-    model: str | None,
-    *,
-    foreign: bool,
-) -> Scoring:
-    """Refit on the run's own scale if the samples fit in there, and otherwise on ranks."""
-    old, targets = run.splits.values[:, shared].astype(np.float32), run.splits.targets
-    old[np.isinf(old)] = np.nan
-    if not foreign:
-        preprocessor = Preprocessor(run.splits.scale).fit(old)
-        training, values = preprocessor.transform(old), preprocessor.transform(new)
-        resemblance = compare(describe(training, targets), values)
-        foreign = not resemblance.within(_SAME_PLATFORM_FOR_REFIT)
-    if foreign:
-        alignment = align(old, targets, new)
-        training, values = alignment.training, alignment.new
-        # A sample that has half the others' likeness to the training data is as good as unrecognisable.
-        remoteness = np.where(alignment.agreement < np.median(alignment.agreement) / 2, np.inf, 0)
-        scoring.notices.append(
-            "These samples are on another scale or platform than the training data. Genes were ranked within "
-            "each sample, and the platform's offsets were removed without assuming any mix of classes. The "
-            "probabilities are less exact than on the training platform, and mean nothing for another tissue."
-        )
-    else:
-        shared, remoteness = shared[preprocessor.kept_], resemblance.remoteness
-
-    refit, area = _fit_and_check(scoring.model, training, run)
-    scoring.notices.append(
-        f"{model_title(run.choose_model(model))} was refitted on the {len(shared):,} shared genes of the "
-        f"run's training samples. Checked on held-out ones, such a refit has an AUC of {area:.2f}."
-    )
-    refitted = replace(
-        scoring,
-        method="aligned" if foreign else "refitted",
-        model=refit,
+def stored_scoring(run: Run, match: Match) -> Scoring | None:
+    """How the stored model scores the samples, unless they lack too many genes or are of another platform."""
+    if not match.complete:
+        return None
+    values = run.preprocessor.transform(match.raw, rows=match.rows)
+    present = np.flatnonzero(match.present)
+    resemblance = compare(run.profile, take_genes(values, present), genes=present)
+    if not resemblance.within(_SAME_PLATFORM):
+        return None
+    scoring = Scoring(
+        method="stored",
+        refit=None,
         values=values,
-        genes=[run.genes[gene] for gene in shared],
-        training=training,
+        rows=match.rows,
+        genes=run.preprocessor.kept_,
+        notices=["The missing genes were given their training means."] if match.missing else [],
     )
-    return _without_strangers(refitted, remoteness, measurements)
+    return scoring.without_strangers(resemblance.remoteness, match.ids)
 
 
-def _fit_and_check(stored: "GeneClassifier", values: np.ndarray, run: Run) -> tuple["GeneClassifier", float]:
-    """A model with the stored one's settings, and its cross-validated AUC, if that is above chance."""
-    from sklearn.base import clone
-
-    model = clone(stored)
-    if "device" in model.get_params():
-        # The run may come from a machine with other hardware.
-        model.set_params(device="auto")
-    targets, groups = run.splits.targets, run.splits.groups
-    folds = assign_folds(targets, groups, folds=4, seed=0)
-    probabilities = np.zeros((len(targets), len(run.classes)))
-    for fold in np.unique(folds):
-        out, done = folds == fold, folds <= fold
-        fitted = clone(model).fit(values[~out], targets[~out], groups[~out])
-        probabilities[np.ix_(out, fitted.classes_)] = fitted.predict_proba(values[out])
-        if len(np.unique(targets[done])) > 1:
-            area = estimate_auc(targets[done], probabilities[done], groups=groups[done], folds=folds[done])
-            # The other folds could not overturn this.
-            if area.low > 0.7:
-                break
-    if not area.low > 0.5:
-        raise InputError(
-            f"On the {values.shape[1]:,} genes that the file shares with the run, the model is not clearly "
-            f"better than chance even among its training samples (AUC {area.value:.2f}, 95% interval "
-            f"{area.low:.2f} to {area.high:.2f}). Give a file with the run's genes, from the same platform."
-        )
-    return model.fit(values, targets, groups), area.value
-
-
-def _has_values(raw: np.ndarray) -> np.ndarray:
-    varies = (np.fmax.reduce(raw, axis=1) > np.fmin.reduce(raw, axis=1)) | (raw.shape[1] < _FEWEST_SHARED)
-    return varies & (np.isnan(raw).mean(axis=1) <= 0.5)
-
-
-def _without_strangers(scoring: Scoring, remoteness: np.ndarray, measurements: Measurements) -> Scoring:
-    ids, known = measurements.expression.index[scoring.rows], remoteness <= _UNRECOGNISABLE
-    notices = scoring.notices + _not_scored(
-        ids[~known], "are unlike both the training samples and the others"
-    )
-    if len(unusual := ids[known & (remoteness > _UNUSUAL)]):
-        notices.append(
-            f"Samples unlike nearly all training samples, to read with care: {name_some(unusual)}."
-        )
-    return replace(scoring, values=scoring.values[known], rows=scoring.rows[known], notices=notices)
+def _find_values(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which genes the samples have, and which samples have values for at least half of those, not all alike."""
+    gaps = np.isnan(raw)
+    present, filled = np.ones(raw.shape[1], dtype=bool), np.ones(len(raw), dtype=bool)
+    if gaps.any():
+        # Of the samples that have values at all, at least half must have one for the gene.
+        present = 2 * (len(raw) - gaps.sum(axis=0, dtype=np.int32)) >= max(1, (~gaps.all(axis=1)).sum())
+        raw, gaps = (take_genes(each, np.flatnonzero(present)) for each in (raw, gaps))
+        filled = 2 * gaps.sum(axis=1, dtype=np.int32) <= present.sum()
+    if present.sum() < _FEWEST_SHARED:
+        return present, filled
+    return present, filled & (np.fmax.reduce(raw, axis=1) > np.fmin.reduce(raw, axis=1))
 
 
 def _not_scored(ids: pd.Index, reason: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Runs: what an analysis found, as a folder of open files."""
 
+import pkgutil
 import re
 import shlex
 import uuid
@@ -20,9 +21,10 @@ from plat_core.data.storage import open_measurements
 from plat_core.errors import InputError
 from plat_core.evaluation.splits import Splits
 from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Verdict, judge, reference_title
-from plat_core.models.registry import model_class
+from plat_core.inference.scores import StoredModel
+from plat_core.models.registry import MODELS, model_class
 from plat_core.paths import home_folder, staged
-from plat_core.runs.fitted import load_fitted
+from plat_core.runs.fitted import load_fitted, map_state
 from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_json
 from plat_core.runs.jobs import list_jobs
 from plat_core.runs.settings import Settings
@@ -34,6 +36,7 @@ COHORT = f"{PATIENTS}/cohort"
 PREDICTIONS = f"{PATIENTS}/predictions"
 PROFILE = "profile.safetensors"
 LONGEST_NAME = 120
+_MODELS = "models"
 
 
 class Run(Results):
@@ -45,7 +48,7 @@ class Run(Results):
         In the order of the models' outputs. Of two, the positive class is the second.
     shares : ndarray
         Each class's share of the training samples.
-    genes : list of str
+    genes, gene_index : list of str, Index
         All genes of the cohort, in the order that the preprocessor expects.
     """
 
@@ -86,8 +89,12 @@ class Run(Results):
         return pd.read_csv(self.checked("metrics.csv"))
 
     @cached_property
+    def gene_index(self) -> pd.Index:
+        return self.row_names("gene_ids")
+
+    @cached_property
     def genes(self) -> list[str]:
-        return self.table("gene_ids").index.tolist()
+        return self.gene_index.tolist()
 
     @cached_property
     def symbols(self) -> dict[str, str]:
@@ -146,6 +153,13 @@ class Run(Results):
         name = self.choose_model(name)
         classifier = model_class(name)
         return load_fitted(classifier, self.checked(model_folder(name, classifier)))
+
+    def scorer(self, name: str) -> "StoredModel | GeneClassifier":
+        """What gives a final model's probabilities soonest: if it can, without torch and scikit-learn."""
+        if (inference := MODELS[name].inference) is None:
+            return self.model(name)
+        state = map_state(self.checked(f"{_MODELS}/{name}"))
+        return StoredModel(state, pkgutil.resolve_name(f"plat_core.inference.{inference}"))
 
     def probabilities(self, model: str | None = None) -> np.ndarray:
         """Out-of-fold probabilities (samples, classes), in the cohort's order."""
@@ -211,7 +225,7 @@ class Run(Results):
 
 
 def model_folder(name: str, classifier: "type[GeneClassifier]") -> str:
-    return f"{PATIENTS}/models/{name}" if classifier.holds_patient_values else f"models/{name}"
+    return f"{PATIENTS}/{_MODELS}/{name}" if classifier.holds_patient_values else f"{_MODELS}/{name}"
 
 
 def probability_columns(classes: list[str]) -> list[str]:

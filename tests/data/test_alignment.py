@@ -107,5 +107,5 @@ def test_genes_are_found_under_any_id(scale, merged):
     expression = pd.DataFrame([[1.0, 2, 3, 5, 6, 7]], columns=names)
     symbols = {"7157": "TP53", "probe_a": "ERBB2", "probe_b": "ERBB2"}
     new = Measurements(expression=expression, samples=expression[[]], scale=scale, symbols=symbols)
-    arranged = arrange_genes(new, ["TP53", "own name", "PGR", "ERBB2", "ESR1"], {})
+    arranged = arrange_genes(new, pd.Index(["TP53", "own name", "PGR", "ERBB2", "ESR1"]), dict)
     np.testing.assert_array_equal(arranged, [[2, 6, np.nan, merged, 1]])

@@ -116,17 +116,17 @@ def explain_new_sample(
 ) -> dict[str, Waterfall]:
     """One new sample's waterfall for each explained class, from the model that ``predict`` uses."""
     from plat_core.explanation.shapley import explain
-    from plat_core.runs.new_samples import prepare_scoring
+    from plat_core.runs.new_samples import match_samples
+    from plat_core.runs.predict import choose_scoring
 
     run = open_run(run)
-    scoring = prepare_scoring(run, measurements, model=model)
+    scoring = choose_scoring(run, match_samples(run, measurements, model))
     values = scoring.values[measurements.expression.index[scoring.rows] == sample]
     if not len(values):
         raise InputError(f"The file has no sample {sample} that can be scored.")
-    found, names = explain(scoring.model, values), np.array(scoring.genes, dtype=object)
-    tables = tabulate(
-        found, scoring.model.standardise(values), names, pd.Index([sample]), run.explained_classes
-    )
+    classifier = scoring.refit or run.model(model)
+    found, names = explain(classifier, values), run.gene_index[scoring.genes].to_numpy()
+    tables = tabulate(found, classifier.standardise(values), names, pd.Index([sample]), run.explained_classes)
     return {
         name: _waterfall(tables[VALUES], tables[SCORES], sample, name, found.unit)
         for name in run.explained_classes

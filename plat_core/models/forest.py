@@ -1,16 +1,27 @@
 """A random forest, grown by scikit-learn and kept as plain arrays."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
 import numpy as np
-from sklearn import ensemble
+from joblib import cpu_count
+from sklearn import config_context
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from plat_core.data.cohort import explained_classes
+from plat_core.inference.baselines import forest_logits
 from plat_core.models.base import GeneClassifier, Training
 
 _FEWEST_CELLS_FOR_THREADS = 10**6
+_STEPS_IN_A_DEVIATION = 4
 
 
 class RandomForestClassifier(GeneClassifier):
     """A random forest of ``trees`` trees. Its attribution is the decrease in impurity.
+
+    Each tree is grown in full on a bootstrap sample, and tries √genes at each node. It cuts a gene between
+    steps of a quarter of a standard deviation.
 
     Attributes
     ----------
@@ -26,31 +37,37 @@ class RandomForestClassifier(GeneClassifier):
         self.random_state = random_state
 
     def logits(self, standardised: np.ndarray) -> np.ndarray:
-        values, nodes = standardised.astype(np.float32, copy=False), self.nodes_
-        places = np.tile(self.roots_, (len(values), 1))
-        samples, trees = np.nonzero(nodes["children_left"][places] > 0)
-        while len(samples):
-            at = places[samples, trees]
-            goes_left = values[samples, nodes["feature"][at]] <= nodes["threshold"][at]
-            below = self.roots_[trees] + np.where(
-                goes_left, nodes["children_left"][at], nodes["children_right"][at]
-            )
-            places[samples, trees] = below
-            # A child always lies after its parent, so even a damaged tree cannot loop.
-            going_on = (nodes["children_left"][below] > 0) & (below > at)
-            samples, trees = samples[going_on], trees[going_on]
-        logs = np.log(nodes["value"][places].mean(axis=1) + 1e-9)
-        return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs
+        return forest_logits(vars(self), standardised)
 
     def _fit(self, training: Training) -> None:
+        values, classes = self._standardise_training(training), len(self.classes_)
+        # Sorting is most of a tree's work, and is twice as quick among ties. A cut lies midway between two
+        # rounded values, so it parts the exact ones in the same way.
+        values *= _STEPS_IN_A_DEVIATION
+        values.round(out=values)
+        values /= _STEPS_IN_A_DEVIATION
         # On a small cohort a tree is mostly Python, and threads would only wait for each other.
-        threads = -1 if training.values.size >= _FEWEST_CELLS_FOR_THREADS else None
-        forest = ensemble.RandomForestClassifier(self.trees, n_jobs=threads, random_state=self.random_state)
-        forest.fit(self._standardise_training(training), training.targets)
-        grown = [estimator.tree_ for estimator in forest.estimators_]
+        threads = cpu_count() if values.size >= _FEWEST_CELLS_FOR_THREADS else 1
+        generators = np.random.default_rng(self.random_state).spawn(self.trees)
+        with ThreadPoolExecutor(threads) as pool:
+            grown = list(pool.map(partial(_grow_tree, values, training.targets, classes), generators))
+
         names = ("children_left", "children_right", "feature", "threshold", "weighted_n_node_samples")
         self.nodes_ = {name: np.concatenate([getattr(tree, name) for tree in grown]) for name in names}
-        self.nodes_["value"] = np.concatenate([tree.value[:, 0] for tree in grown])
+        shares = np.concatenate([tree.value[:, 0] for tree in grown])
+        self.nodes_["value"] = np.hstack([1 - shares, shares]) if classes == 2 else shares
         self.roots_ = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
-        importances = forest.set_params(n_jobs=None).feature_importances_
-        self.attributions_ = np.tile(importances, (len(explained_classes(len(self.classes_))), 1))
+        decreases = sum(tree.compute_feature_importances() for tree in grown)
+        self.attributions_ = np.tile(
+            decreases / (np.sum(decreases) or 1), (len(explained_classes(classes)), 1)
+        )
+
+
+def _grow_tree(values: np.ndarray, targets: np.ndarray, classes: int, generator: np.random.Generator) -> Any:
+    """One tree's ``tree_``, from a bootstrap sample, as scikit-learn's forest grows it between its checks."""
+    draws = np.bincount(generator.integers(len(values), size=len(values)), minlength=len(values))
+    # The variance of 0s and 1s is half of their Gini impurity, so it chooses the same cuts with less work.
+    kind = DecisionTreeRegressor if classes == 2 else DecisionTreeClassifier
+    tree = kind(max_features="sqrt", random_state=np.random.RandomState(generator.bit_generator))
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return tree.fit(values, targets, draws, check_input=False).tree_

@@ -16,6 +16,7 @@ from plat_core import (
     load_cohort,
 )
 from plat_core.inference.scores import to_probabilities
+from plat_core.models import forest
 from plat_core.models.calibration import fit_calibration
 from plat_core.models.registry import MODELS, make_model
 from plat_core.runs.fitted import load_fitted, save_fitted
@@ -96,13 +97,21 @@ def test_ridge_equals_scikit_learns_at_the_same_penalty(samples, genes):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_the_forests_arrays_vote_as_scikit_learns_trees_do(classes):
-    values, targets = planted(classes=classes, effect=0.8)
-    ours, fresh = RandomForestClassifier(30).fit(values, targets), planted(seed=1)[0]
-    theirs = ensemble.RandomForestClassifier(30, random_state=0).fit(ours.standardise(values), targets)
-    np.testing.assert_allclose(
-        ours.predict_proba(fresh), theirs.predict_proba(ours.standardise(fresh)), atol=1e-6
-    )
+def test_the_forest_votes_and_ranks_genes_as_scikit_learns_does(classes):
+    values, targets = planted(90, 16, classes=classes, effect=1)
+    fresh = planted(200, 16, classes=classes, effect=1, seed=1)[0]
+    ours = RandomForestClassifier(500).fit(values, targets)
+    theirs = ensemble.RandomForestClassifier(500, random_state=0).fit(values, targets)
+    # Two seeds of scikit-learn's own differ by 0.02, and the rounding of genes adds a little.
+    assert np.abs(ours.predict_proba(fresh) - theirs.predict_proba(fresh)).mean() < 0.05
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=0.025)
+    assert (ours.predict(values) == targets).all()
+
+
+def test_threads_do_not_change_the_forest(monkeypatch):
+    alone = RandomForestClassifier(20).fit(*planted())
+    monkeypatch.setattr(forest, "_FEWEST_CELLS_FOR_THREADS", 0)
+    np.testing.assert_equal(RandomForestClassifier(20).fit(*planted()).nodes_, alone.nodes_)
 
 
 @pytest.mark.parametrize("outputs", [1, 3])

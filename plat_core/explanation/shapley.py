@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ import torch
 
 from plat_core.data.cohort import explained_classes
 from plat_core.evaluation.panel import panel_order
+from plat_core.inference.scores import to_probabilities
 from plat_core.models.base import GeneClassifier
 from plat_core.models.baselines import LinearClassifier
 from plat_core.models.forest import RandomForestClassifier
@@ -77,8 +78,10 @@ def explain(model: GeneClassifier, samples: np.ndarray, *, progress: Progress = 
         block, base = share(standardised[start : start + _BLOCK_SAMPLES])
         blocks.append(block.astype(np.float32))
     values, explained = np.concatenate(blocks), list(explained_classes(len(model.classes_)))
-    scores = model.predict_proba(samples)[:, explained] if is_forest else model.logits(standardised)
-    if len(explained) > 1 and not is_forest:
+    scores = model.logits(standardised)
+    if is_forest:
+        scores = to_probabilities(scores)[:, explained]
+    elif len(explained) > 1:
         # What moves every class's logit alike changes no probability.
         values, base, scores = (part - part.mean(axis=-1, keepdims=True) for part in (values, base, scores))
     return Shapley(
@@ -92,30 +95,34 @@ def explain(model: GeneClassifier, samples: np.ndarray, *, progress: Progress = 
 
 
 def _by_trees(model: RandomForestClassifier) -> Callable[[np.ndarray], _Shares]:
-    parts = {name: np.split(array, model.roots_[1:]) for name, array in model.nodes_.items()}
+    nodes, explained = model.nodes_, list(explained_classes(len(model.classes_)))
+    arrays = {
+        "children_left": nodes["children_left"],
+        "children_right": nodes["children_right"],
+        "children_default": nodes["children_left"],
+        "features": nodes["feature"],
+        "thresholds": nodes["threshold"],
+        "values": nodes["value"].take(explained, axis=1) / len(model.roots_),
+        "node_sample_weight": nodes["weighted_n_node_samples"],
+    }
     trees = [
-        {
-            "children_left": parts["children_left"][tree],
-            "children_right": parts["children_right"][tree],
-            "children_default": parts["children_left"][tree],
-            "features": parts["feature"][tree],
-            "thresholds": parts["threshold"][tree],
-            "values": parts["value"][tree] / len(model.roots_),
-            "node_sample_weight": parts["weighted_n_node_samples"][tree],
-        }
-        for tree in range(len(model.roots_))
+        {name: array[start:end] for name, array in arrays.items()}
+        for start, end in pairwise([*model.roots_.tolist(), None])
     ]
-    explainer = shap.TreeExplainer({"trees": trees, "input_dtype": np.float32})
-    explained = list(explained_classes(len(model.classes_)))
-    # ``Shapley.error`` makes the same check.
-    values = partial(explainer.shap_values, check_additivity=False)
-    return lambda block: (values(block)[:, :, explained], explainer.expected_value[explained])
+    # ``Shapley.error`` makes the check of additivity.
+    return _shares_of(shap.TreeExplainer({"trees": trees, "input_dtype": np.float32}), check_additivity=False)
 
 
 def _by_coefficients(model: LinearClassifier) -> Callable[[np.ndarray], _Shares]:
     average = shap.maskers.Independent(np.zeros((1, model.n_features_in_)))
-    explainer = shap.LinearExplainer((model.coef_, model.intercept_), average)
-    return lambda block: (np.atleast_3d(explainer.shap_values(block)), np.ravel(explainer.expected_value))
+    return _shares_of(shap.LinearExplainer((model.coef_, model.intercept_), average))
+
+
+def _shares_of(explainer: shap.Explainer, **options: bool) -> Callable[[np.ndarray], _Shares]:
+    return lambda block: (
+        np.atleast_3d(explainer.shap_values(block, **options)),
+        np.ravel(explainer.expected_value),
+    )
 
 
 def _by_nodes(model: NetworkClassifier) -> Callable[[np.ndarray], _Shares]:

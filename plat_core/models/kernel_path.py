@@ -8,6 +8,7 @@ from torch import Tensor
 
 from plat_core.data.cohort import explained_classes
 from plat_core.networks.hybrid import KernelPath, rbf_kernel
+from plat_core.networks.sample_space import eigenvectors
 
 KEPT_VARIANCE = 0.9
 # An SVM's time and memory grow with the square of its samples.
@@ -30,14 +31,14 @@ def fit_kernel_path(
         The share of the variance on each principal component, kept or not.
     """
     rows = _draw_evenly(targets, seed)
-    weighted, targets = weighted[rows].cpu(), targets[rows]
+    weighted, targets = weighted[rows], targets[rows]
     centre = weighted.mean(0)
     centred = weighted - centre
     components, shares = _principal_components(centred)
     points = centred @ components.T
     root_of_gamma = points.square().sum(1).mean().clamp_min(1e-12).rsqrt()
     points *= root_of_gamma
-    kernel = rbf_kernel(points, points).double().numpy()
+    kernel = rbf_kernel(points, points).cpu().double().numpy()
 
     outputs = explained_classes(classes)
     coefficients, intercepts = np.zeros((len(points), len(outputs))), np.zeros(len(outputs))
@@ -71,8 +72,8 @@ def _draw_evenly(targets: np.ndarray, seed: int) -> np.ndarray:
 def _principal_components(centred: Tensor) -> tuple[Tensor, np.ndarray]:
     """The fewest components (components, genes) that hold 90% of the variance, and every one's share."""
     wide = len(centred) < centred.shape[1]
-    variances, vectors = torch.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    variances = variances.flip(0).clamp_min(1e-12)
-    shares = (variances / variances.sum()).numpy()
-    leading = vectors.flip(1)[:, : np.searchsorted(shares.cumsum(), KEPT_VARIANCE) + 1].T
-    return (leading @ centred / variances[: len(leading), None].sqrt() if wide else leading), shares
+    variances, vectors = eigenvectors(centred if wide else centred.T)
+    variances = variances.clamp_min(1e-12)
+    shares = (variances / variances.sum()).flatten().cpu().numpy()
+    leading = vectors[: np.searchsorted(shares.cumsum(), KEPT_VARIANCE) + 1]
+    return (leading @ centred / variances[: len(leading)].sqrt() if wide else leading), shares

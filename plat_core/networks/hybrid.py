@@ -78,11 +78,11 @@ class SequencePath(nn.Module):
         # Pooling before ReLU gives the same numbers as after it, from fewer.
         self.convolutions = nn.Sequential(
             nn.Conv2d(1, 64, (1, window), stride=(1, window), bias=False),
-            nn.BatchNorm2d(64, momentum=None),
+            nn.BatchNorm2d(64, momentum=1.0),
             nn.MaxPool2d((1, _POOLS[0])),
             nn.ReLU(),
             nn.Conv2d(64, 32, (1, 3), padding=(0, 1), bias=False),
-            nn.BatchNorm2d(32, momentum=None),
+            nn.BatchNorm2d(32, momentum=1.0),
             nn.MaxPool2d((1, _POOLS[1])),
             nn.ReLU(),
         )

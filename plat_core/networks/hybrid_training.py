@@ -2,17 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.optim.adam import adam
 
 from plat_core.networks.devices import training_dtype
 from plat_core.networks.hybrid import HIDDEN, GeneAttention, SequencePath, draw_start
+from plat_core.networks.replay import Replay
 from plat_core.networks.sample_space import correlation_with_label, find_axes, focus_factors
 from plat_core.networks.sizes import count_outputs
 
@@ -60,21 +62,24 @@ class Lesson:
     fitting: Tensor
     checking: Tensor
 
+    @cached_property
+    def class_sizes(self) -> Tensor:
+        return self.targets.bincount(minlength=self.classes)
+
     def loss(self, logits: Tensor, rows: Tensor) -> Tensor:
         """Cross-entropy, in which each class has the same total weight."""
-        counts = self.targets.bincount(minlength=self.classes)
         targets = self.targets[rows]
         if logits.shape[1] == 1:
             losses = binary_cross_entropy_with_logits(logits[:, 0], targets.float(), reduction="none")
         else:
             losses = cross_entropy(logits, targets, reduction="none")
-        return (losses / counts[targets]).mean() * len(self.targets) / self.classes
+        return (losses / self.class_sizes[targets]).mean() * len(self.targets) / self.classes
 
-    def batches(self, size: int, generator: np.random.Generator) -> Iterator[Tensor]:
+    def batches(self, size: int, generator: np.random.Generator) -> Sequence[Tensor]:
         """The fitting rows, shuffled. A small cohort gets smaller batches, so that an epoch makes headway."""
         samples = len(self.fitting)
         steps = max(math.ceil(samples / size), min(_FEWEST_STEPS, samples // 8))
-        return iter(self.fitting[torch.from_numpy(generator.permutation(samples))].tensor_split(steps))
+        return self.fitting[torch.from_numpy(generator.permutation(samples))].tensor_split(steps)
 
 
 def in_blocks(network: Callable[[Tensor], Tensor], values: Tensor, *, dim: int = 0) -> Tensor:
@@ -96,9 +101,8 @@ def train_attention(
     own, targets = values[lesson.fitting], lesson.targets[lesson.fitting]
     everyone = torch.ones(1, len(own), dtype=torch.bool, device=device)
     correlations = correlation_with_label(own, targets, everyone)
-    axes = find_axes(own, targets, everyone, focus_factors(correlations, 1), count=min(_AXES, *own.shape))[0][
-        0
-    ]
+    focus = focus_factors(correlations, 1)
+    (axes,), _ = find_axes(own, targets, everyone, focus, count=min(_AXES, *own.shape))
 
     batch_size = max(_ATTENTION_BATCH, math.ceil(len(own) / _MOST_ATTENTION_STEPS))
 
@@ -143,14 +147,25 @@ def train_sequence(weighted: Tensor, lesson: Lesson, *, epochs: int, seed: int) 
     draw_start(network, generator, {"output.weight": torch.zeros(network.output.weight.shape)})
     network.to(weighted.device)
     step = _adam(list(network.parameters()), _SEQUENCE_RATE)
+    # BatchNorm keeps the last batch's means and variances. Those of an epoch are averaged here.
+    latest = [buffer for name, buffer in network.named_buffers() if "running" in name]
+    totals = [torch.zeros_like(buffer) for buffer in latest]
+
+    def learn(rows: Tensor) -> None:
+        step(lesson.loss(network(weighted[rows]), rows))
+        for total, buffer in zip(totals, latest, strict=True):
+            total.add_(buffer)
+
+    replay = Replay(weighted.device, steps=epochs * math.ceil(len(lesson.fitting) / _SEQUENCE_BATCH))
     least, best_epoch, best = math.inf, 0, network.state_dict()
     for epoch in range(epochs):
-        # An epoch is only a few steps, so BatchNorm averages over this one and forgets those before.
-        for layer in network.train().modules():
-            if isinstance(layer, nn.BatchNorm2d):
-                layer.reset_running_stats()
-        for rows in lesson.batches(_SEQUENCE_BATCH, generator):
-            step(lesson.loss(network(weighted[rows]), rows))
+        network.train()
+        batches = lesson.batches(_SEQUENCE_BATCH, generator)
+        for rows in batches:
+            replay.run(learn, rows)
+        for total, buffer in zip(totals, latest, strict=True):
+            buffer.copy_(total / len(batches))
+            total.zero_()
         loss = lesson.loss(in_blocks(network.eval(), weighted[lesson.checking]), lesson.checking).item()
         if loss < least:
             least, best_epoch = loss, epoch

@@ -10,6 +10,7 @@ from plat_core.networks.recipes import Recipe
 from plat_core.networks.trainer import Member, Problem
 
 _BLOCK_CELLS = 2**23
+_LARGEST_ON_HOST = 256
 
 
 def pose_problem(
@@ -50,39 +51,25 @@ def pose_problem(
         if any(recipe.focus_powers)
         else torch.ones(len(parts), genes, device=values.device)
     )
-    focus = torch.stack([focus_factors(correlations, power) for power in recipe.focus_powers], dim=1).flatten(
-        0, 1
-    )
+    by_power = [focus_factors(correlations, power) for power in recipe.focus_powers]
+    focus = torch.stack(by_power, dim=1).flatten(0, 1)
     if on_genes:
-        return (
-            problem(inputs=values, targets=codes, members=list(map(Member, rows, seeds, focus))),
-            None,
-            focus,
-        )
+        members = list(map(Member, rows, seeds, focus))
+        return problem(inputs=values, targets=codes, members=members), None, focus
 
     training = training.repeat_interleave(len(recipe.focus_powers), dim=0)
     count = min(recipe.coordinates, genes, max(map(len, rows)))
     size = max(1, _BLOCK_CELLS // (count * genes))
+    blocks = [slice(first, first + size) for first in range(0, len(focus), size)]
     found = [
-        find_axes(
-            values,
-            codes,
-            training[first : first + size],
-            focus[first : first + size],
-            count=count,
-            first=first,
-        )
-        for first in range(0, len(focus), size)
+        find_axes(values, codes, training[own], focus[own], count=count, first=own.start) for own in blocks
     ]
     axes, coordinates = (torch.cat(pieces) for pieces in zip(*found, strict=True))
     members = [
         Member(own + place * samples, seed) for place, (own, seed) in enumerate(zip(rows, seeds, strict=True))
     ]
-    return (
-        problem(inputs=coordinates.flatten(0, 1), targets=codes.repeat(len(rows)), members=members),
-        axes,
-        None,
-    )
+    inputs = coordinates.flatten(0, 1)
+    return problem(inputs=inputs, targets=codes.repeat(len(rows)), members=members), axes, None
 
 
 def correlation_with_label(values: Tensor, targets: Tensor, training: Tensor) -> Tensor:
@@ -154,9 +141,8 @@ def find_axes(
         start = np.stack([draw.standard_normal((count, len(values)), np.float32) for draw in generators])
         mixtures = torch.from_numpy(start).to(values.device)
         classes = torch.nn.functional.one_hot(targets).T[1 : count // 2 + 1].float()
-        mixtures[:, : len(classes)] = classes - (classes * mask).sum(2, keepdim=True) / mask.sum(
-            2, keepdim=True
-        )
+        shares = (classes * mask).sum(2, keepdim=True) / mask.sum(2, keepdim=True)
+        mixtures[:, : len(classes)] = classes - shares
         mixtures = (spread(mixtures * mask).mul_(weights) @ values.T) * mask
         mixtures = _whitener(mixtures.float()) @ mixtures.float()
 
@@ -164,20 +150,23 @@ def find_axes(
     whitener = _whitener(directions.float())
     directions *= weights
     coordinates = whitener @ (directions @ values.T).float()
-    rotation = _eigenvectors(coordinates * mask)[1]
+    rotation = eigenvectors(coordinates * mask)[1]
     coordinates = rotation @ coordinates
     # An eigenvector's sign is arbitrary, and differs between machines unless it is fixed.
     signs = (coordinates * mask).pow(3).sum(2, keepdim=True).sign()
     return ((signs * rotation) @ whitener).to(values.dtype) @ directions, (signs * coordinates).mT
 
 
-def _eigenvectors(rows: Tensor) -> tuple[Tensor, Tensor]:
-    # Small decompositions are quicker on the host, and MPS has neither them nor double precision.
-    variances, vectors = torch.linalg.eigh((rows @ rows.mT).cpu())
-    return variances.flip(1).unsqueeze(2).to(rows.device), vectors.mT.flip(1).to(rows.device)
+def eigenvectors(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Of ``rows @ rows.mT``: the eigenvalues as a column and the vectors as rows, the largest first."""
+    products = rows @ rows.mT
+    # Small decompositions are quicker on the host, and MPS has none.
+    on_device = rows.is_cuda and products.shape[-1] > _LARGEST_ON_HOST
+    variances, vectors = torch.linalg.eigh(products if on_device else products.cpu())
+    return variances.flip(-1).unsqueeze(-1).to(rows.device), vectors.mT.flip(-2).to(rows.device)
 
 
 def _whitener(rows: Tensor) -> Tensor:
     """The matrices that make ``rows`` orthonormal. What is mere rounding error goes to zero."""
-    variances, vectors = _eigenvectors(rows)
+    variances, vectors = eigenvectors(rows)
     return vectors * torch.where(variances > 1e-6 * variances[:, :1], variances.rsqrt(), 0)

@@ -14,6 +14,7 @@ from plat_core.networks.devices import training_dtype
 from plat_core.networks.forward import logits_from_inputs
 from plat_core.networks.layers import Weights
 from plat_core.networks.recipes import Recipe
+from plat_core.networks.replay import Replay
 from plat_core.networks.sizes import Sizes, Weight, count_outputs
 
 # A CPU stack is large enough to hide the overhead of each call, and small enough for the cache.
@@ -138,6 +139,8 @@ class _Stack:
         focus = [member.focus for member in members if member.focus is not None]
         self.focus = torch.stack(focus).unsqueeze(1).to(self.dtype) if focus else None
         self.losses = torch.zeros(self.size, len(self.batches), device=device)
+        self.epoch_losses = torch.zeros(self.size, device=device)
+        self.replay = Replay(device, steps=batches[0] * batches[1])
 
         if recipe.starts_at_shares:
             seen = one_hot(problem.targets[self.batches[0]], problem.classes).sum((0, 2)).add(0.5).log()
@@ -171,13 +174,18 @@ class _Stack:
 
     def run_epoch(self, epoch: int) -> None:
         for rows in self.batches[epoch]:
-            with torch.enable_grad():
-                losses = self._losses(rows)
-                gradients = torch.autograd.grad(losses.sum(), list(self.weights.values()))
-            for target, gradient in zip(self.gradients, gradients, strict=True):
-                target.copy_(gradient)
-            self._update()
-            self.losses[:, epoch].add_(losses.detach(), alpha=1 / self.batches.shape[1])
+            self.replay.run(self._step, rows)
+        self.losses[:, epoch] = self.epoch_losses
+        self.epoch_losses.zero_()
+
+    def _step(self, rows: Tensor) -> None:
+        with torch.enable_grad():
+            losses = self._losses(rows)
+            gradients = torch.autograd.grad(losses.sum(), list(self.weights.values()))
+        for target, gradient in zip(self.gradients, gradients, strict=True):
+            target.copy_(gradient)
+        self._update()
+        self.epoch_losses.add_(losses.detach(), alpha=1 / self.batches.shape[1])
 
     def _losses(self, rows: Tensor) -> Tensor:
         values = self.problem.inputs.index_select(0, rows.flatten()).to(self.dtype).view(*rows.shape, -1)

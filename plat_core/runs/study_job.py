@@ -3,6 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,10 @@ def start_study(study: Study) -> Path:
     if record is None:
         folder.mkdir(exist_ok=True)
         Record(study=study).write(folder)
-    if not (record and record.finished):
+    if record and record.finished:
+        # A search and its ablation share their tasks, and it is the one asked for that is read.
+        replace(record, study=study).write(folder)
+    else:
         resume_study(folder)
     return folder
 
@@ -70,9 +74,9 @@ def work(context: "JobContext", *, name: str) -> str:
     folder = home_folder("studies") / name
     # The job was given a share of the cores, as its number of threads.
     workers = torch.get_num_threads()
-    run_study(
-        read_record(folder).study, folder, workers=workers, device=context.device, progress=context.progress
-    )
+    study = read_record(folder).study
+    device = context.device if study.searches else "auto"
+    run_study(study, folder, workers=workers, device=device, progress=context.progress)
     return name
 
 

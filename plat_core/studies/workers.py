@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import shutil
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
@@ -56,6 +57,9 @@ class Workers(ExitStack):
             check_whole_number("workers", count, _MOST_WORKERS)
             if scheduler is not None:
                 raise InputError("A Dask cluster has its own workers. Give a scheduler or workers, not both.")
+        if device == "auto" and scheduler is None and not study.searches:
+            # Such tasks are a simulation and a few small fits. The cores take many at once, and a GPU one.
+            device = "cpu"
         self._study, self._count, self._device, self._scheduler = study, count, device, scheduler
 
     def __enter__(self) -> Self:
@@ -70,6 +74,9 @@ class Workers(ExitStack):
             self._pool = self._start(count)
         # One for each process, so that they all import torch at once.
         self._surveys = [self._survey(self._pool) for _ in range(count)]
+        # Where a GPU is likely, its worker spends the same seconds on that import as the others.
+        likely = self._scheduler is None and self._device != "cpu" and shutil.which("nvidia-smi")
+        self._early = [self._start_for_gpu()] if likely else []
         return self
 
     def find_gpus(self) -> bool:
@@ -78,9 +85,7 @@ class Workers(ExitStack):
         if self._scheduler is not None or not gpus:
             places = [(self._pool, self._device)]
         else:
-            places = [(self._start(1), gpu) for gpu in gpus]
-            for pool, _ in places:
-                self._survey(pool)
+            places = [(self._early.pop() if self._early else self._start_for_gpu(), gpu) for gpu in gpus]
         self._places = itertools.cycle(places)
         return bool(gpus)
 
@@ -91,9 +96,8 @@ class Workers(ExitStack):
         while True:
             for task in itertools.islice(waiting, _MOST_SUBMITTED - len(running)):
                 pool, device = next(self._places) if task.suits_gpu else (self._pool, "cpu")
-                running[
-                    pool.submit(_call, task.function, study=self._study, device=device, **task.arguments)
-                ] = task
+                future = pool.submit(_call, task.function, study=self._study, device=device, **task.arguments)
+                running[future] = task
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -106,6 +110,11 @@ class Workers(ExitStack):
         pool: Any = worker_pool(count, threads=1)
         # They hold nothing of value, and torch takes a third of a second to exit in good order.
         self.callback(pool.shutdown, kill_workers=True)
+        return pool
+
+    def _start_for_gpu(self) -> Executor:
+        pool = self._start(1)
+        self._survey(pool)
         return pool
 
     def _connect(self) -> Executor:

@@ -3,35 +3,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
 
-from plat_core import FTTransformerClassifier, MLPClassifier, PLATClassifier
 from plat_core.networks import trainer
-from plat_core.networks.devices import choose_device
 from plat_core.networks.recipes import RECIPES, choose_recipe
 from plat_core.networks.sample_space import correlation_with_label, find_axes, pose_problem
 from plat_core.networks.sizes import MLPSizes, PLATSizes
-from plat_core.networks.trainer import Member, Problem, train
+from plat_core.networks.trainer import train
 from tests.cohorts import planted
-
-GPU = choose_device().type
-needs_gpu = pytest.mark.skipif(GPU == "cpu", reason="there is no GPU")
-
-
-def make_problem(members=6, device="cpu"):
-    values, targets = planted(40, 12)
-    return Problem(
-        inputs=torch.tensor(values - 8, dtype=torch.float32, device=device) / 4,
-        targets=torch.tensor(targets, device=device),
-        classes=2,
-        members=[Member(np.arange(seed, 32 + seed), seed) for seed in range(members)],
-    )
-
-
-@pytest.fixture
-def single_precision(monkeypatch):
-    """Train as a CPU without bfloat16 and a GPU do."""
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+from tests.networks.problems import make_problem
 
 
 def test_the_plain_recipe_takes_the_steps_of_torchs_adam(single_precision):
@@ -120,30 +99,3 @@ def test_a_members_axes_ignore_the_values_of_its_left_out_samples(samples):
         for each, labels in ((values, targets), (changed, flipped))
     )
     torch.testing.assert_close(first, second)
-
-
-@pytest.mark.gpu
-@needs_gpu
-@pytest.mark.parametrize("recipe", RECIPES)
-@pytest.mark.parametrize("classifier", [PLATClassifier, MLPClassifier, FTTransformerClassifier])
-def test_a_gpu_agrees_with_the_cpu(classifier, recipe, single_precision):
-    (values, targets), (fresh, truth) = planted(120, 300), planted(200, 300, seed=1)
-    on_cpu, on_gpu = (
-        classifier(recipe=recipe, device=device).fit(values, targets).predict_proba(fresh)[:, 1]
-        for device in ("cpu", GPU)
-    )
-    assert np.abs(on_cpu - on_gpu).mean() < 0.03
-    assert roc_auc_score(truth, on_gpu) == pytest.approx(roc_auc_score(truth, on_cpu), abs=0.02)
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(GPU != "cuda", reason="there is no CUDA device")
-def test_no_step_waits_for_a_cuda_device():
-    problem, recipe = make_problem(device="cuda"), RECIPES["single"]
-    stack = trainer._Stack(PLATSizes(), problem, recipe, problem.members, recipe.batches(32))
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        stack.run_epoch(0)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert stack.losses[:, 0].isfinite().all()

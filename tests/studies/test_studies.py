@@ -152,9 +152,16 @@ def test_each_gpu_gets_one_worker_and_its_turn_of_the_tasks(tmp_path, monkeypatc
     monkeypatch.setattr(
         tasks, "score_scenario", lambda device, **rest: devices.append(device) or score(device="cpu", **rest)
     )
-    run_study("compare", tmp_path, p=80, n=40, seeds=2, models="ridge", workers=3)
+    run_study("compare", tmp_path, p=80, n=40, seeds=2, models="ridge", workers=3, device="cuda")
     assert started == [3, 1, 1]
     assert sorted(devices) == ["cuda:0", "cuda:1"]
+
+
+def test_small_fits_stay_on_the_cores_unless_a_gpu_is_asked_for(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(tasks, "survey", lambda study, device: asked.append(device) or [])
+    run_study("compare", tmp_path, p=80, n=40, seeds=1, models="ridge", workers=1)
+    assert asked == ["cpu"]
 
 
 @pytest.mark.gpu

@@ -5,9 +5,9 @@ import streamlit as st
 from plat_core.data.cohort import Measurements
 from plat_core.evaluation.metrics import METRICS
 from plat_core.figures.prediction import probabilities_figure
-from plat_core.runs.predict import Prediction, predict, predict_without_training_libraries
+from plat_core.runs.predict import Prediction, predict, predict_without_training_libraries, validation_columns
 from plat_core.runs.store import Run, probability_columns
-from plat_core.runs.validation import Validation, validation_columns
+from plat_core.runs.validation import Validation
 from plat_core.ui.memory import remembered
 from plat_core.ui.reading import file_form
 from plat_core.ui.shap_values import show_new_sample

@@ -142,11 +142,9 @@ def _analysis(work: Workload) -> Jobs:
     return lambda _: work.analyse(), partial(plain_ways.analyse, work.cohort)
 
 
-def _predict(networks: int, work: Workload) -> Jobs:
-    folder, saved = (
-        work.run.folder,
-        plain_ways.save_networks(work.new, work.folder / "plain.pt", count=networks),
-    )
+def _predict(networks: int, work: Workload, *, single: bool = False) -> Jobs:
+    folder = (work.single_run if single else work.run).folder
+    saved = plain_ways.save_networks(work.new, work.folder / "plain.pt", count=networks)
     return lambda _: predict(folder, work.new), lambda _: plain_ways.predict(saved, work.new.expression)
 
 
@@ -183,5 +181,8 @@ FEATURES = {
     "analysis": Feature("Default analysis", "plain loop, shap and gseapy", _analysis),
     "predict": Feature("Predict", "one torch.nn network", partial(_predict, 1)),
     "predict_ensemble": Feature("Predict", "as many torch.nn networks, 25", partial(_predict, 25)),
+    "predict_single": Feature(
+        "Predict with one network", "one torch.nn network", partial(_predict, 1, single=True)
+    ),
     "report": Feature("Report", NO_COUNTERPART, _report),
 }

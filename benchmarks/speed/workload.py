@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from plat_core import Cohort, analyse
+from plat_core import Cohort, ModelOptions, Settings, analyse
 from plat_core.data.gene_ids import human_symbols
 from plat_core.evaluation.splits import Fold, split_cohort
 from plat_core.models.base import GeneClassifier
@@ -85,6 +85,13 @@ class Workload:
     @property
     def run(self) -> Run:
         return self._run or self.analyse()
+
+    @cached_property
+    def single_run(self) -> Run:
+        """A run of one PLAT network. Its folds play no part in predicting, so it has the fewest."""
+        return analyse(
+            self.cohort, Settings(models=("plat",), options=ModelOptions(recipe="single"), folds=2)
+        )
 
 
 def _write_counts(cohort: Cohort, path: Path) -> Path:

@@ -26,8 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     from plat_core.data.spreadsheets import to_csv
     from plat_core.evaluation.metrics import METRICS
     from plat_core.runs.exchange import opened_run
-    from plat_core.runs.predict import predict
-    from plat_core.runs.validation import validation_columns
+    from plat_core.runs.predict import predict, validation_columns
 
     inputs = [Path(arguments.run), *arguments.expression, arguments.samples, arguments.probes]
     if arguments.out.resolve() in [path.resolve() for path in inputs if path]:

@@ -4,6 +4,8 @@ Arrays are laid out as in ``networks.layers``, whose torch version of these step
 (members, features, columns), where a column is a sample, or one token of a sample.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from plat_core.inference.scores import State, softmax
@@ -13,21 +15,24 @@ from plat_core.networks.sizes import FTSizes, PLATSizes
 _BLOCK_NODES = 2**17
 
 _Weights = dict[str, np.ndarray]
+_Product = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def network_logits(state: State, standardised: np.ndarray) -> np.ndarray:
-    """The members' calibrated mean (samples, outputs), for standardised samples (samples, genes)."""
-    hidden = _first_layer(state, standardised)
+def network_logits(state: State, standardised: np.ndarray, *, multiply: _Product = np.matmul) -> np.ndarray:
+    """The members' calibrated mean (samples, outputs), for standardised samples (samples, genes).
+
+    ``multiply`` does the matrix products over the genes, which are nearly all of the work.
+    """
+    hidden = _first_layer(state, standardised, multiply)
     blocks = np.array_split(hidden, min(len(standardised), 1 + hidden.size // _BLOCK_NODES), axis=2)
     logits = np.hstack([_head(state, block).mean(axis=0) for block in blocks])
     return state["slope_"] * logits.T + state["offsets_"]
 
 
-def _first_layer(state: State, values: np.ndarray) -> np.ndarray:
+def _first_layer(state: State, values: np.ndarray, multiply: _Product) -> np.ndarray:
     weights, axes, focus = state["weights_"], state["axes_"], state["focus_"]
     if axes is not None:
-        # One product for all members is what takes the time, and BLAS does it at the processor's peak.
-        coordinates = axes.reshape(-1, values.shape[1]) @ values.T
+        coordinates = multiply(axes.reshape(-1, values.shape[1]), values.T)
         return _dense(weights, "first", coordinates.reshape(len(axes), -1, len(values)))
     hidden = []
     for member, matrix in enumerate(weights["first.weight"]):
@@ -35,7 +40,7 @@ def _first_layer(state: State, values: np.ndarray) -> np.ndarray:
             matrix = matrix * focus[member]
         if "embedding" in weights:
             matrix = (weights["embedding"][member, :, None] * matrix).reshape(-1, values.shape[1])
-        hidden.append(matrix @ values.T)
+        hidden.append(multiply(matrix, values.T))
     return np.stack(hidden) + weights["first.bias"]
 
 

@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import Measurements
+from plat_core.data.labels import find_column, plain_form
+from plat_core.errors import InputError, name_some
 from plat_core.evaluation.metrics import call_classes
 from plat_core.models.registry import MODELS
 from plat_core.runs.exchange import opened_run
 from plat_core.runs.new_samples import Match, Method, Scoring, match_samples, stored_scoring
 from plat_core.runs.store import Run, probability_columns
-from plat_core.runs.validation import Validation, true_classes, validate
+
+if TYPE_CHECKING:
+    from plat_core.runs.validation import Validation
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,7 +41,7 @@ class Prediction:
     genes_used: int
     missing_genes: list[str]
     notices: list[str]
-    validation: Validation | None
+    validation: "Validation | None"
 
 
 def predict(
@@ -59,7 +64,7 @@ def predict(
         Where no trustworthy prediction can be made, with the reason.
     """
     with opened_run(run) as opened:
-        truth = None if label is None else true_classes(opened, measurements, label)
+        truth = None if label is None else _true_classes(opened, measurements, label)
         match = match_samples(opened, measurements, model)
         return _score(opened, measurements, match, choose_scoring(opened, match), truth)
 
@@ -70,10 +75,10 @@ def predict_without_training_libraries(
     """What ``predict`` gives, or ``None`` if that would import torch or scikit-learn."""
     if MODELS[model].inference is None:
         return None
-    truth = None if label is None else true_classes(run, measurements, label)
+    truth = None if label is None else _true_classes(run, measurements, label)
     match = match_samples(run, measurements, model)
     scoring = stored_scoring(run, match)
-    return scoring and _score(run, measurements, match, scoring, truth)
+    return None if scoring is None else _score(run, measurements, match, scoring, truth)
 
 
 def choose_scoring(run: Run, match: Match) -> Scoring:
@@ -93,6 +98,9 @@ def _score(
     if (verdict := run.verdict(match.model)).outcome in ("none", "confounded"):
         notices.insert(0, f"Do not rely on these predictions. {verdict.headline}")
     if truth is not None:
+        # It needs SciPy, which takes a quarter of the command's time to import.
+        from plat_core.runs.validation import validate
+
         validation, left_out = validate(run, measurements, match, truth, scoring.rows, probabilities)
         notices += left_out
 
@@ -110,3 +118,28 @@ def _score(
         notices=notices,
         validation=validation,
     )
+
+
+def validation_columns(run: Run, measurements: Measurements) -> list[str]:
+    """The sheet's columns that hold the run's classes, with one named like its label first."""
+    sheet = measurements.samples
+    found = [name for name in sheet if (_class_numbers(run, sheet[name]) >= 0).any()]
+    return sorted(found, key=lambda name: plain_form(name) != plain_form(run.label))
+
+
+def _class_numbers(run: Run, column: pd.Series) -> np.ndarray:
+    """Each sample's position in the run's classes, or -1."""
+    numbers = {plain_form(name).removesuffix(".0"): number for number, name in enumerate(run.classes)}
+    return np.array([numbers.get(plain_form(str(text)).removesuffix(".0"), -1) for text in column])
+
+
+def _true_classes(run: Run, measurements: Measurements, label: str) -> np.ndarray:
+    column = measurements.samples[find_column(measurements.samples.columns, label)]
+    truth = _class_numbers(run, column)
+    if (truth < 0).all():
+        found = [text for text in column.dropna().unique() if text]
+        raise InputError(
+            f"The column {column.name!r} holds none of the run's classes ({name_some(run.classes)}). It has "
+            f"{name_some(found) or 'no values'}. Spell the classes as the run does."
+        )
+    return truth

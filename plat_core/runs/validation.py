@@ -7,10 +7,9 @@ import pandas as pd
 
 from plat_core.data.alignment import rank_within_samples
 from plat_core.data.cohort import Measurements
-from plat_core.data.design import column_values, find_design
-from plat_core.data.labels import find_column, plain_form
+from plat_core.data.design import find_design
 from plat_core.data.preprocessing import spread
-from plat_core.errors import InputError, name_some
+from plat_core.errors import name_some
 from plat_core.evaluation.intervals import estimate_auc
 from plat_core.evaluation.metrics import call_classes, count_confusion, score_predictions
 from plat_core.runs.new_samples import Match
@@ -38,32 +37,6 @@ class Validation:
     labels: pd.Series
     metrics: dict[str, float]
     confusion: pd.DataFrame
-
-
-def validation_columns(run: Run, measurements: Measurements) -> list[str]:
-    """The sheet's columns that hold the run's classes, with one named like its label first."""
-    sheet = measurements.samples
-    found = [name for name in sheet if (_class_numbers(run, sheet[name]) >= 0).any()]
-    return sorted(found, key=lambda name: plain_form(name) != plain_form(run.label))
-
-
-def _class_numbers(run: Run, column: pd.Series) -> np.ndarray:
-    """Each sample's position in the run's classes, or -1."""
-    numbers = {plain_form(name).removesuffix(".0"): number for number, name in enumerate(run.classes)}
-    return np.array([numbers.get(plain_form(str(text)).removesuffix(".0"), -1) for text in column])
-
-
-def true_classes(run: Run, measurements: Measurements, label: str) -> np.ndarray:
-    """Each sample's position in the run's classes, or -1, by the sheet's column ``label``."""
-    column = measurements.samples[find_column(measurements.samples.columns, label)]
-    truth = _class_numbers(run, column)
-    if (truth < 0).all():
-        found = column_values(column, categories=True).dropna().unique()
-        raise InputError(
-            f"The column {column.name!r} holds none of the run's classes ({name_some(run.classes)}). It has "
-            f"{name_some(found) or 'no values'}. Spell the classes as the run does."
-        )
-    return truth
 
 
 def validate(

@@ -81,11 +81,6 @@ class Preprocessor:
             result[:, place] = block
         return result
 
-    def fit_transform(
-        self, values: ArrayLike, y: object = None, *, rows: ArrayLike | None = None
-    ) -> np.ndarray:
-        return self.fit(values, rows=rows).transform(values, rows=rows)
-
     @property
     def _has_depth(self) -> bool:
         return self.scale in ("counts", "linear")

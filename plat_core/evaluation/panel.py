@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from plat_core.evaluation.intervals import compare_auc, estimate_auc
 from plat_core.evaluation.splits import Fold, Splits
-from plat_core.evaluation.validation import fit_fold
+from plat_core.evaluation.validation import fit_fold, predict_fold
 from plat_core.inference.scores import standardise
 from plat_core.models.base import fit_standardisation
 from plat_core.models.registry import ModelOptions
@@ -102,9 +102,7 @@ def learning_curve(
             probabilities, before = np.empty_like(whole), patients
             for fold, training in zip(folds, kept, strict=True):
                 part = Fold(splits, training, fold.test_rows)
-                probabilities[part.test_rows] = fit_fold(name, options, part).model.predict_proba(
-                    part.test_values
-                )
+                probabilities[part.test_rows] = predict_fold(name, options, part)
             rows.append({"share": share, "patients": patients} | score_against(splits, probabilities, whole))
     return pd.DataFrame(rows).groupby("share", as_index=False).mean()
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from plat_core.data.cohort import Cohort, Scale
+from plat_core.data.cohort import Cohort, Scale, explained_classes
 from plat_core.data.folds import assign_folds
 from plat_core.data.preprocessing import Preprocessor
 from plat_core.errors import InputError
+from plat_core.evaluation.metrics import comparable_rows
 
 _MOST_BATCH_FOLDS = 10
 
@@ -61,18 +62,22 @@ class Fold:
     def preprocessor(self) -> Preprocessor:
         return Preprocessor(self.splits.scale).fit(self.splits.values, rows=self.training_rows)
 
+    def log_values(self, rows: np.ndarray) -> np.ndarray:
+        """Any rows of the cohort, as this fold's models take them."""
+        return self.preprocessor.transform(self.splits.values, rows=rows)
+
     @cached_property
     def training_values(self) -> np.ndarray:
-        return self.preprocessor.transform(self.splits.values, rows=self.training_rows)
+        return self.log_values(self.training_rows)
 
     def spare_training_values(self) -> np.ndarray:
         """A copy that may be overwritten. The fold lets go of its own, and makes it again when asked."""
         vars(self).pop("training_values", None)
-        return self.preprocessor.transform(self.splits.values, rows=self.training_rows)
+        return self.log_values(self.training_rows)
 
     @cached_property
     def test_values(self) -> np.ndarray:
-        return self.preprocessor.transform(self.splits.values, rows=self.test_rows)
+        return self.log_values(self.test_rows)
 
     @property
     def training_targets(self) -> np.ndarray:
@@ -89,9 +94,8 @@ class Fold:
     @property
     def shares(self) -> np.ndarray:
         """Each class's share of the training samples."""
-        return np.bincount(self.training_targets, minlength=len(self.splits.classes)) / len(
-            self.training_rows
-        )
+        sizes = np.bincount(self.training_targets, minlength=len(self.splits.classes))
+        return sizes / len(self.training_rows)
 
 
 def split_cohort(
@@ -108,7 +112,7 @@ def split_cohort(
     if batches is None:
         assigned = assign_folds(targets, groups, folds=folds, seed=seed)
     else:
-        assigned = assign_folds(targets, batches.fillna(""), folds=_MOST_BATCH_FOLDS, seed=seed)
+        assigned = assign_folds(targets, batches, folds=_MOST_BATCH_FOLDS, seed=seed)
     splits = Splits(
         values=cohort.expression.to_numpy(),
         scale=cohort.scale,
@@ -118,17 +122,27 @@ def split_cohort(
         folds=assigned,
     )
     for fold in splits:
-        for name, share in zip(
-            classes, np.bincount(fold.training_targets, minlength=len(classes)), strict=True
-        ):
-            if share == 0 and batches is None:
+        for absent in np.setdiff1d(targets, fold.training_targets):
+            if batches is None:
                 raise InputError(
-                    f"All samples of the class {name} come from one patient or are copies of one sample, so the "
-                    "class cannot be both trained on and tested. Add patients to it, or leave it out."
+                    f"All samples of the class {classes[absent]} come from one patient or are copies of one "
+                    "sample, so the class cannot be both trained on and tested. Add patients to it, or leave "
+                    "it out."
                 )
-            if share == 0 and batches is not None:
-                raise InputError(
-                    f"Leaving out a batch of {batches.name} leaves no sample of the class {name} to train on. "
-                    "In these data the class and the batch cannot be told apart."
-                )
+            raise InputError(
+                f"Leaving out a batch of {batches.name} leaves no sample of the class {classes[absent]} to "
+                "train on. In these data the class and the batch cannot be told apart."
+            )
     return splits
+
+
+def compares_batches(splits: Splits, batches: pd.Series) -> bool:
+    """Whether the ROC-AUC sets samples of one left-out batch against those of another.
+
+    A batch's own quirks then move all of its samples' scores together, and only batches are independent.
+    """
+    return any(
+        batches[rows].nunique() > 1
+        for target in explained_classes(len(splits.classes))
+        for rows in comparable_rows(splits.targets == target, splits.folds)
+    )

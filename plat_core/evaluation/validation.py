@@ -36,9 +36,14 @@ def fit_fold(name: str, options: ModelOptions, fold: Fold, monitor: Monitor | No
     return Fit(make_model(name, options).fit(*data, monitor=monitor, overwrite=overwrite), search)
 
 
+def predict_fold(name: str, options: ModelOptions, fold: Fold) -> np.ndarray:
+    """The test part's probabilities, from a model that is fitted to the training part."""
+    return fit_fold(name, options, fold).model.predict_proba(fold.test_values)
+
+
 def cross_validate(name: str, options: ModelOptions, splits: Splits) -> np.ndarray:
     """Each sample's probabilities (samples, classes) from the model of the fold that left it out."""
     probabilities = np.empty((len(splits.targets), len(splits.classes)))
     for fold in splits:
-        probabilities[fold.test_rows] = fit_fold(name, options, fold).model.predict_proba(fold.test_values)
+        probabilities[fold.test_rows] = predict_fold(name, options, fold)
     return probabilities

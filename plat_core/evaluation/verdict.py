@@ -116,15 +116,16 @@ def judge(
 
 def _simpler_way(rows: dict[str, Any], names: dict[str, str]) -> str:
     """Name the simpler predictors that come off best against the model."""
-    for opening, holds in (
-        ("Something simpler does better:", lambda row: row.high < 0),
-        ("Something simpler is as good:", lambda row: row.value < _AS_GOOD),
-        ("A simpler model may be as good: it is not clearly better than", lambda row: True),
-    ):
-        if found := [name for name, row in rows.items() if holds(row)]:
-            titles = (_TITLES[name] if name == COLUMNS else reference_title(name, names) for name in found)
-            return f"{opening} {'; '.join(titles)}."
-    return ""
+    better = [name for name, row in rows.items() if row.high < 0]
+    level = [name for name, row in rows.items() if row.value < _AS_GOOD]
+    if better:
+        opening, found = "Something simpler does better:", better
+    elif level:
+        opening, found = "Something simpler is as good:", level
+    else:
+        opening, found = "A simpler model may be as good: it is not clearly better than", list(rows)
+    titles = (_TITLES[name] if name == COLUMNS else reference_title(name, names) for name in found)
+    return f"{opening} {'; '.join(titles)}."
 
 
 def _how_well(area: float) -> str:

@@ -53,7 +53,8 @@ def rank_with_each(
 
 def mean_shap(model: GeneClassifier, whole: Fold) -> np.ndarray:
     """Each of the model's genes' mean absolute SHAP value for the first explained class."""
-    found = explain(model, whole.training_values[spread(np.argsort(whole.training_targets), _SHAP_SAMPLES)])
+    rows = spread(np.argsort(whole.training_targets, kind="stable"), _SHAP_SAMPLES)
+    found = explain(model, whole.training_values[rows])
     means = np.zeros(model.n_features_in_)
     means[found.genes] = np.abs(found.values[0]).mean(axis=0)
     return means

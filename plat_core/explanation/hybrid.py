@@ -9,8 +9,8 @@ import pandas as pd
 
 from plat_core.data.cohort import explained_classes
 from plat_core.data.folds import assign_folds
-from plat_core.evaluation.intervals import compare_auc, estimate_auc
 from plat_core.evaluation.metrics import trace_curve
+from plat_core.evaluation.panel import score_against
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold
 from plat_core.models.bah import BAHClassifier
@@ -30,7 +30,7 @@ def mean_attention(model: BAHClassifier, fold: Fold) -> pd.Series:
     """
     total = np.zeros(len(model.genes_))
     for member in np.unique(model.sample_folds_):
-        unseen = fold.training_values[model.sample_folds_ == member]
+        unseen = fold.log_values(fold.training_rows[model.sample_folds_ == member])
         total += model.attention_weights(unseen, member=member).sum(axis=0)
     weights = pd.Series(total / len(model.sample_folds_), index=fold.preprocessor.kept_[model.genes_])
     return weights.sort_values(ascending=False, kind="stable")
@@ -64,13 +64,8 @@ def score_parts(parts: Mapping[str, np.ndarray], fused: np.ndarray, splits: Spli
 
     ``parts`` and ``fused`` hold out-of-fold probabilities.
     """
-    rows = []
-    for part, probabilities in parts.items():
-        area = estimate_auc(splits.targets, probabilities, groups=splits.groups, folds=splits.folds)
-        change = compare_auc(splits.targets, probabilities, fused, groups=splits.groups, folds=splits.folds)
-        rows.append((part, area.value, area.low, area.high, change.value, change.low, change.high))
-    columns = ["part", "roc_auc", "low", "high", "difference", "difference_low", "difference_high"]
-    return pd.DataFrame(rows, columns=columns)
+    rows = [{"part": part} | score_against(splits, own, fused) for part, own in parts.items()]
+    return pd.DataFrame(rows).rename(columns=lambda name: name.replace("change", "difference"))
 
 
 class HybridNotes:

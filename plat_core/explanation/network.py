@@ -70,19 +70,19 @@ class MemberView:
 def view_member(model: PLATClassifier, fold: Fold) -> MemberView:
     """A focused member of an ensemble with its left-out part, or a lone network with the fold's test part."""
     if len(model.focus_powers_) == 1:
-        member, rows, values = 0, fold.test_rows, fold.test_values
+        member, rows = 0, fold.test_rows
         description = "the network of one cross-validation fold"
     else:
         candidates = np.flatnonzero(model.focus_powers_ == _FOCUS_POWER).tolist()
         left_out = {member: model.sample_folds_ == model.member_folds_[member] for member in candidates}
         member = max(left_out, key=lambda member: len(np.unique(fold.training_targets[left_out[member]])))
-        rows, values = fold.training_rows[left_out[member]], fold.training_values[left_out[member]]
+        rows = fold.training_rows[left_out[member]]
         description = f"one focused network of the ensemble's {len(model.focus_powers_)}"
     return MemberView(
         network=model.networks()[member : member + 1],
         sizes=model.sizes(),
         rows=rows,
-        values=torch.from_numpy(model.standardise(values)),
+        values=torch.from_numpy(model.standardise(fold.log_values(rows))),
         genes=fold.preprocessor.kept_,
         means=model.means_,
         scales=model.scales_,

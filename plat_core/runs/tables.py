@@ -20,13 +20,19 @@ _STORED_TERMS = 50
 
 
 def score_tables(
-    probabilities: Mapping[str, np.ndarray], models: Sequence[str], splits: Splits, samples: pd.Index
+    probabilities: Mapping[str, np.ndarray],
+    models: Sequence[str],
+    splits: Splits,
+    samples: pd.Index,
+    *,
+    units: np.ndarray,
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """The models' metrics, and the tables behind the verdict and the curves.
 
     ``probabilities`` are out of fold, for the ``models`` and for the references that they are compared with.
+    ``units`` numbers what the intervals take to be independent: each sample's patient, or its batch.
     """
-    targets, design = splits.targets, {"groups": splits.groups, "folds": splits.folds}
+    targets, design = splits.targets, {"groups": units, "folds": splits.folds}
     shares = np.array([fold.shares for fold in splits])[splits.folds]
     columns = probability_columns(list(splits.classes))
     areas = {name: roc_auc(targets, scores, splits.folds) for name, scores in probabilities.items()}

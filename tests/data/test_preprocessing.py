@@ -48,9 +48,11 @@ def test_a_few_huge_genes_do_not_move_the_others():
 def test_rows_left_out_play_no_part(order, scale):
     values = np.asarray(counts(genes=9000), order=order)
     rows = np.arange(0, 30, 2)
-    expected = Preprocessor(scale).fit_transform(np.ascontiguousarray(values[rows]))
+    alone = np.ascontiguousarray(values[rows])
+    expected = Preprocessor(scale).fit(alone).transform(alone)
     values[1::2] = 1e9
-    np.testing.assert_allclose(Preprocessor(scale).fit_transform(values, rows=rows), expected, rtol=1e-6)
+    found = Preprocessor(scale).fit(values, rows=rows).transform(values, rows=rows)
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 def test_gene_order_plays_no_part():
@@ -90,12 +92,12 @@ def test_simulated_counts_only_get_a_logarithm():
 def test_negative_intensities_and_empty_samples_give_finite_values():
     values = counts() - 5
     values[0] = 0
-    assert np.isfinite(Preprocessor("linear").fit_transform(values)).all()
+    assert np.isfinite(Preprocessor("linear").fit(values).transform(values)).all()
 
 
 def test_a_short_linear_panel_keeps_a_shift_of_all_its_genes():
     values = np.array([[10.0, 20, 30], [40, 80, 120]]).repeat(3, axis=0)
-    result = Preprocessor("linear").fit_transform(values)
+    result = Preprocessor("linear").fit(values).transform(values)
     assert (result[3] - result[0] > 1.8).all()
 
 

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 from plat_core import InputError, ModelOptions, Settings, analyse, open_run, simulate
 from plat_core.cli import main
@@ -111,6 +112,24 @@ def test_a_batch_effect_passes_for_signal_until_batches_are_left_out():
             analyse(cohort, Settings(models=("ridge",), leave_batch_out=True)).metrics["roc_auc"].item()
         )
     assert np.mean(areas) < 0.65
+
+
+@pytest.mark.parametrize("batches", [4, 20])
+def test_left_out_batches_of_one_class_each_count_as_one_trial_each(batches):
+    batch = np.arange(80) % batches
+    values, targets = planted(80, 20, effect=6)
+    run = analyse(as_cohort(values, targets, batch=batch), Settings(models=("ridge",), leave_batch_out=True))
+    perfect = binomtest(batches // 2, batches // 2).proportion_ci(method="wilson")
+    assert run.metrics["roc_auc_low"].item() == pytest.approx(perfect.low)
+    assert (run.verdict().outcome == "none") == (batches == 4)
+    assert f"count the {batches} batches" in run.record["design"][-1]
+
+
+def test_left_out_batches_that_hold_both_classes_count_their_patients():
+    cohort = as_cohort(*planted(80, 20, effect=6), batch=np.arange(80) // 20)
+    run = analyse(cohort, Settings(models=("ridge",), leave_batch_out=True))
+    perfect = binomtest(40, 40).proportion_ci(method="wilson")
+    assert run.metrics["roc_auc_low"].item() == pytest.approx(perfect.low)
 
 
 def test_the_positive_class_can_be_chosen():

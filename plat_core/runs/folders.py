@@ -104,7 +104,8 @@ class Results:
                 raise InputError("This needs the patients' values, and the run was exported without them.")
             raise self._damaged(name)
         for file in self._files(name):
-            if ".." in Path(file).parts or not _is_whole(self.folder / file, self._checksums[file]):
+            is_outside = Path(file).anchor or ".." in Path(file).parts
+            if is_outside or not _is_whole(self.folder / file, self._checksums[file]):
                 raise self._damaged(file)
         return self.folder / name
 

@@ -13,8 +13,9 @@ from pathlib import Path, PurePosixPath
 from plat_core.data.limits import MOST_UNPACKED_BYTES
 from plat_core.errors import InputError
 from plat_core.paths import staged
+from plat_core.runs.catalogue import new_run_folder, open_run
 from plat_core.runs.folders import PATIENTS, Results
-from plat_core.runs.store import Run, check_name, new_run_folder, open_run
+from plat_core.runs.store import Run, check_name
 
 _RECORD = "record.json"
 # No dots but the suffix's, so no way out of the folder; and only kinds of file that hold data.
@@ -45,8 +46,8 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
                 packing = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
                 archive.write(results.checked(name), (place / name).as_posix(), packing)
             record = results.record
-            if results is run and run.has_patients and not include_patients:
-                record = record | {"arguments": _without_file_names(run)}
+            if results is run and not include_patients and _names_files(run):
+                record = record | {"arguments": run.placeholder_arguments}
             archive.writestr((place / _RECORD).as_posix(), json.dumps(record, indent=1))
     return path
 
@@ -75,14 +76,9 @@ def _listed(results: Results, *, patients: bool) -> list[str]:
     return [name for name in results.record["files"] if patients or PATIENTS not in PurePosixPath(name).parts]
 
 
-def _without_file_names(run: Run) -> list[str]:
-    """The arguments that read the data again. Files are often named after patients."""
-    arguments = run.record["arguments"]
-    return (
-        arguments
-        if arguments[:1] == ["--cohort"]
-        else ["EXPRESSION", "--samples", "SHEET", "--label", run.label]
-    )
+def _names_files(run: Run) -> bool:
+    """Whether the record may hold the names of the input files, which are often named after patients."""
+    return run.has_patients and run.record["arguments"][:1] != ["--cohort"]
 
 
 def _unpack(path: Path, folder: Path) -> Run:

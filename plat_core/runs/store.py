@@ -1,9 +1,7 @@
 """Runs: what an analysis found, as a folder of open files."""
 
 import pkgutil
-import re
 import shlex
-import uuid
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
@@ -23,7 +21,7 @@ from plat_core.evaluation.splits import Splits
 from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Verdict, judge, reference_title
 from plat_core.inference.scores import StoredModel
 from plat_core.models.registry import MODELS, model_class
-from plat_core.paths import home_folder, staged
+from plat_core.paths import staged
 from plat_core.runs.fitted import load_fitted, map_state
 from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_json
 from plat_core.runs.jobs import list_jobs
@@ -188,15 +186,26 @@ class Run(Results):
         }
         return {title[0].upper() + title[1:]: areas[name] for name, title in titles.items()}
 
+    @property
+    def placeholders(self) -> list[str]:
+        """The arguments that read a cohort, with words in capitals in place of its files."""
+        return ["EXPRESSION", "--samples", "SHEET", "--label", self.label]
+
     def command(self) -> str:
         """The shell command that repeats the run."""
-        read, truth = self.record["arguments"], self.record["truth"]
+        # A cohort that was made in Python has no files.
+        read, truth = self.record["arguments"] or self.placeholders, self.record["truth"]
         train = ["plat", "train", *read, *self.settings.arguments()]
         if not truth:
             return shlex.join(train)
         simulate = ["plat", "simulate", *truth["arguments"], "--out", "simulation"]
         files = ["simulation/expression.csv", "--samples", "simulation/samples.csv", "--label", self.label]
         return f"{shlex.join(simulate)} && {shlex.join([*train[:2], *files, *self.settings.arguments()])}"
+
+    @property
+    def placeholder_arguments(self) -> list[str]:
+        """Words in capitals for the files of ``plat train``, where their names are unknown or private."""
+        return ["EXPRESSION", "--samples", "SHEET", "--label", self.label]
 
     def check(self, name: str) -> Results | None:
         """What a slow check found, if it has been run."""
@@ -241,45 +250,3 @@ def check_name(name: str) -> str:
     if not 0 < len(name) <= LONGEST_NAME:
         raise InputError(f"A run's name must have 1 to {LONGEST_NAME} characters, not {len(name)}.")
     return name
-
-
-def new_run_folder() -> Path:
-    """A free place for a run under ``PLAT_HOME``."""
-    return home_folder("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
-
-
-def run_folders() -> list[Path]:
-    """The folders of the runs under ``PLAT_HOME``, newest first, whole or damaged."""
-    folders = (path for path in home_folder("runs").iterdir() if path.is_dir())
-    return sorted((path for path in folders if re.match(r"\w", path.name)), reverse=True)
-
-
-def list_runs() -> tuple[list[Run], dict[Path, str]]:
-    """The runs under ``PLAT_HOME``, newest first, and the reason for each folder that does not open."""
-    runs, damaged = [], {}
-    for folder in run_folders():
-        try:
-            runs.append(Run(folder))
-        except InputError as error:
-            damaged[folder] = str(error)
-    return runs, damaged
-
-
-def open_run(run: Run | Path | str) -> Run:
-    """Open a run by its folder, or by its id or name under ``PLAT_HOME``."""
-    if isinstance(run, Run):
-        return run
-    if Path(run).is_dir():
-        return Run(Path(run).absolute())
-    if by_id := [folder for folder in run_folders() if folder.name == str(run)]:
-        return Run(by_id[0])
-    named = [each for each in list_runs()[0] if each.name == str(run)]
-    if len(named) > 1:
-        raise InputError(
-            f"Several runs are called {run}. Give one's id: {', '.join(each.id for each in named)}."
-        )
-    if not named:
-        raise InputError(
-            f"There is no run {run}. Give a run's folder, or an id or name that `plat runs` lists."
-        )
-    return named[0]

@@ -49,8 +49,7 @@ def repeating_command(run: Run, *, sample_ids: bool) -> str:
     arguments = run.record["arguments"]
     if not arguments and not run.record["truth"]:
         # The cohort was made in Python.
-        placeholders = ["EXPRESSION", "--samples", "SHEET", "--label", run.label]
-        return shlex.join(["plat", "train", *placeholders, *run.settings.arguments()])
+        return shlex.join(["plat", "train", *run.placeholder_arguments, *run.settings.arguments()])
     if sample_ids or run.record["truth"]:
         return run.command()
     files = list(takewhile(lambda word: not word.startswith("--"), arguments))

@@ -17,9 +17,9 @@ import psutil
 
 from benchmarks.timing import print_table, seconds
 from plat_core import simulate
+from plat_core.runs.catalogue import list_runs
 from plat_core.runs.jobs import Job, Status, list_jobs
 from plat_core.runs.settings import Settings
-from plat_core.runs.store import list_runs
 from plat_core.runs.training_job import start_training
 from tests.browser.driver import Visitor, chromium, serve
 

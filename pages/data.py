@@ -44,7 +44,7 @@ def choose_measurements() -> Measurements | None:
     if (measurements := file_form("data")) is None:
         st.caption("Give an expression table and a sample sheet, or start with an example cohort.")
         link("simulate", "Or simulate a cohort")
-        warm_up.prepare_audit()
+        warm_up.prepare_for_files()
     return measurements
 
 

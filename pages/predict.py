@@ -8,6 +8,7 @@ from plat_core.figures.prediction import probabilities_figure
 from plat_core.runs.predict import Prediction, predict, predict_without_training_libraries, validation_columns
 from plat_core.runs.store import Run, probability_columns
 from plat_core.runs.validation import Validation
+from plat_core.ui import warm_up
 from plat_core.ui.memory import remembered
 from plat_core.ui.reading import file_form
 from plat_core.ui.shap_values import show_new_sample
@@ -99,3 +100,5 @@ if measurements := file_form("predict"):
     prediction, model = score(run, measurements)
     show_prediction(run, prediction)
     show_new_sample(run, measurements, prediction, model)
+else:
+    warm_up.prepare_for_files()

@@ -1,7 +1,7 @@
 import streamlit as st
 
+from plat_core.runs.catalogue import list_runs
 from plat_core.runs.jobs import list_jobs
-from plat_core.runs.store import list_runs
 from plat_core.ui import runs
 from plat_core.ui.jobs import watch_job
 from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show

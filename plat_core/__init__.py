@@ -18,7 +18,7 @@ _MODULES = {
     "analyse": "runs.pipeline",
     "Settings": "runs.settings",
     "ModelOptions": "models.registry",
-    "open_run": "runs.store",
+    "open_run": "runs.catalogue",
     "predict": "runs.predict",
     "export_run": "runs.exchange",
     "import_run": "runs.exchange",

@@ -36,9 +36,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from plat_core.data.spreadsheets import to_csv
     from plat_core.enrichment import enrich_list, with_joined_names
+    from plat_core.runs.catalogue import open_run
     from plat_core.runs.gene_lists import ranking
     from plat_core.runs.pathways import Cut, match_library
-    from plat_core.runs.store import open_run
 
     opened = open_run(arguments.run)
     model, of_class = opened.choose_model(arguments.model), arguments.of_class or opened.explained_classes[0]

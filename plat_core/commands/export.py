@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from plat_core.runs.catalogue import open_run
     from plat_core.runs.exchange import export_run
-    from plat_core.runs.store import open_run
 
     opened = open_run(arguments.run)
     export_run(opened, arguments.out, include_patients=arguments.include_patients)

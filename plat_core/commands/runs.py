@@ -10,7 +10,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from plat_core.runs.store import list_runs
+    from plat_core.runs.catalogue import list_runs
 
     runs, damaged = list_runs()
     show_notices(damaged.values())

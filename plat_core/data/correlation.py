@@ -16,6 +16,11 @@ def correlate(values: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.hstack([scores.T @ _unit_columns(block) for block in blocks], dtype=np.float64)
 
 
+def contrast_weights(inside: np.ndarray) -> np.ndarray:
+    """Each sample's weight in the mean inside less the mean outside, for each column of the mask ``inside``."""
+    return inside / np.maximum(inside.sum(axis=0), 1) - ~inside / np.maximum((~inside).sum(axis=0), 1)
+
+
 def _unit_columns(block: np.ndarray) -> np.ndarray:
     # Taking off one row first leaves a constant column exactly 0, whatever the rounding of its mean.
     block = block - block[0]

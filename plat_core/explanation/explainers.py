@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from plat_core.data.correlation import contrast_weights
 from plat_core.data.preprocessing import spread
 from plat_core.evaluation.panel import panel_order
 from plat_core.evaluation.splits import Fold, Splits
@@ -64,7 +65,7 @@ def _rank_by_nodes(model: PLATClassifier, fold: Fold) -> np.ndarray:
     """The publication's list at every length: the branches' top nodes take turns to add their next gene."""
     view = view_member(model, fold)
     nodes, inside = view.nodes(), fold.splits.targets[view.rows] == 1
-    deltas = np.tensordot(inside / max(inside.sum(), 1) - ~inside / max((~inside).sum(), 1), nodes, 1)
+    deltas = np.tensordot(contrast_weights(inside), nodes, 1)
     weights = view.gene_weights()[np.arange(len(deltas)), np.abs(deltas).argmax(axis=1)]
     return view.genes[panel_order(np.abs(weights))]
 

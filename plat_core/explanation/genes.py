@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import logit, stdtrit
 
 from plat_core.data.cohort import explained_classes
-from plat_core.data.correlation import correlate
+from plat_core.data.correlation import contrast_weights, correlate
 from plat_core.data.false_discovery import benjamini_hochberg
 from plat_core.evaluation.splits import Fold
 from plat_core.explanation.association import chances_of_fluke, list_fdr, t_test
@@ -49,9 +49,7 @@ def describe_genes(
         table = pd.DataFrame({"class": whole.splits.classes[target], "gene": names} | scores)
         for name, score in scores.items():
             table[f"{name}_fdr"] = list_fdr(score, flukes[output])
-        table["difference"] = (inside / inside.sum() - ~inside / (~inside).sum()).astype(
-            values.dtype
-        ) @ values
+        table["difference"] = contrast_weights(inside).astype(values.dtype) @ values
         table["p_value"] = t_test(values, inside, groups)
         rising = table["p_value"].sort_values()
         table["fdr"] = pd.Series(benjamini_hochberg(rising.to_numpy()), rising.index)

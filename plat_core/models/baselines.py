@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, enet_path
 
 from plat_core.data.cohort import explained_classes
+from plat_core.data.correlation import contrast_weights
 from plat_core.data.folds import assign_folds
 from plat_core.inference.baselines import linear_logits
 from plat_core.inference.scores import to_probabilities
@@ -45,8 +46,8 @@ class LinearClassifier(GeneClassifier):
             config_context(assume_finite=True, skip_parameter_validation=True),
         ):
             self._solve(values, training.targets, [folds == fold for fold in np.unique(folds)])
-        contrasts = inside / inside.sum(axis=0) - ~inside / (~inside).sum(axis=0)
-        self.attributions_ = np.abs(self.coef_ * (contrasts.T.astype(np.float32) @ values), dtype=np.float64)
+        contrasts = contrast_weights(inside).T.astype(np.float32)
+        self.attributions_ = np.abs(self.coef_ * (contrasts @ values), dtype=np.float64)
         self.n_parameters_ = self.coef_.size + self.intercept_.size
 
     def _solve(self, values: np.ndarray, targets: np.ndarray, left_out: list[np.ndarray]) -> None:

@@ -1,7 +1,7 @@
 """The one trainer: many networks of one size at once, as batched matrix products."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +16,11 @@ from plat_core.networks.layers import Weights
 from plat_core.networks.recipes import Recipe
 from plat_core.networks.replay import Replay
 from plat_core.networks.sizes import Sizes, Weight, count_outputs
+from plat_core.progress import Monitor
 
 # A CPU stack is large enough to hide the overhead of each call, and small enough for the cache.
 _CPU_ACTIVATIONS = 2**19
 _CPU_WEIGHTS = 2**21
-
-Monitor = Callable[[float, Tensor], None]
-"""Called after each epoch with the share that is done, and one stack's losses (members, epochs so far)."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
+from plat_core.runs.catalogue import open_run
 from plat_core.runs.gene_lists import list_size
-from plat_core.runs.store import Run, open_run
+from plat_core.runs.store import Run
 
 TOP_GENES = 50
 _TITLES = {

@@ -24,10 +24,11 @@ from plat_core.evaluation.verdict import BEST_GENE
 from plat_core.networks.devices import describe_device
 from plat_core.paths import staged
 from plat_core.progress import Progress, portion, silent
+from plat_core.runs.catalogue import new_run_folder
 from plat_core.runs.folders import seal
 from plat_core.runs.model_fits import Curves, ModelFits
 from plat_core.runs.settings import Settings
-from plat_core.runs.store import COHORT, Run, check_name, default_name, new_run_folder
+from plat_core.runs.store import COHORT, Run, check_name, default_name
 from plat_core.runs.tables import enrichment_table, gene_id_table, score_tables
 from plat_core.threads import threads_to_suit
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from plat_core.data.cohort import Cohort
 from plat_core.data.storage import open_measurements, save_measurements
+from plat_core.runs.catalogue import new_run_folder
 from plat_core.runs.folders import delete_folder
 from plat_core.runs.jobs import Job, new_job
 from plat_core.runs.settings import Settings
-from plat_core.runs.store import Run, check_name, new_run_folder
+from plat_core.runs.store import Run, check_name
 
 if TYPE_CHECKING:
     from plat_core.runs.job_process import JobContext

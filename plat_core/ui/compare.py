@@ -9,8 +9,9 @@ from plat_core.figures.overview import overlap_figure
 from plat_core.figures.performance import auc_figure
 from plat_core.figures.theme import model_colour
 from plat_core.models.registry import model_title
+from plat_core.runs.catalogue import list_runs
 from plat_core.runs.compare import Comparison
-from plat_core.runs.store import Run, list_runs
+from plat_core.runs.store import Run
 from plat_core.ui.navigation import FIRST_STEPS, link, nothing_to_show
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, table

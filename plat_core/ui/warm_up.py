@@ -20,7 +20,7 @@ def wait() -> None:
         pass
 
 
-def prepare_audit() -> None:
+def prepare_for_files() -> None:
     """Load Plotly in the browser, and the gene tables here, while the user is choosing files."""
     from plat_core.data.gene_ids import map_genes
     from plat_core.figures.theme import new_figure

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 import streamlit as st
@@ -20,7 +21,12 @@ def _pool() -> Executor:
 
 def start_in_worker(function: Callable[[], _Result]) -> "Future[_Result]":
     """Begin a call without waiting for it."""
-    return _pool().submit(function)
+    try:
+        return _pool().submit(function)
+    except BrokenExecutor:
+        # The worker died in an earlier call, or since.
+        _pool.clear()
+        return _pool().submit(function)
 
 
 def in_worker(
@@ -28,7 +34,6 @@ def in_worker(
 ) -> _Result:
     """Call a library function in the worker, which keeps its imports between calls, and wait for it."""
     try:
-        return _pool().submit(function, *args, **kwargs).result()
+        return start_in_worker(partial(function, *args, **kwargs)).result()
     except BrokenExecutor as error:
-        _pool.clear()
         raise InputError("The calculation was stopped, most likely for lack of memory. Try again.") from error

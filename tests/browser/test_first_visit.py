@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from plat_core import Settings, analyse
+from plat_core.runs.catalogue import list_runs
 from plat_core.runs.gene_lists import node_list
-from plat_core.runs.store import list_runs
 from plat_core.ui.navigation import SECTIONS
 from tests.cohorts import as_cohort, planted
 

@@ -4,8 +4,8 @@ import psutil
 import pytest
 
 from plat_core import ModelOptions, Settings, open_run
+from plat_core.runs.catalogue import run_folders
 from plat_core.runs.jobs import list_jobs
-from plat_core.runs.store import run_folders
 from plat_core.runs.training_job import start_training
 from tests.cohorts import as_cohort, planted
 

@@ -10,8 +10,9 @@ from plat_core import InputError, ModelOptions, Settings, analyse, open_run, sim
 from plat_core.cli import main
 from plat_core.evaluation.metrics import METRICS
 from plat_core.explanation.recovery import hits_in
+from plat_core.runs.catalogue import list_runs
 from plat_core.runs.gene_lists import node_list, published_list, ranking, top_nodes
-from plat_core.runs.store import Run, list_runs
+from plat_core.runs.store import Run
 from tests.cohorts import as_cohort, planted
 
 RIDGE = Settings(models=("ridge",))

@@ -12,11 +12,11 @@ from plat_core.cli import main
 from plat_core.data.cohort import Cohort
 from plat_core.data.gene_ids import map_genes
 from plat_core.figures.prediction import probabilities_figure
+from plat_core.runs.catalogue import run_folders
 from plat_core.runs.exchange import export_run, import_run
 from plat_core.runs.pipeline import analyse
 from plat_core.runs.predict import predict
 from plat_core.runs.settings import Settings
-from plat_core.runs.store import run_folders
 
 RIDGE = Settings(models=("ridge",), folds=2)
 

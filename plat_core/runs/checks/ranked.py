@@ -11,10 +11,11 @@ from scipy import special
 
 from plat_core.data.gene_sets import LIBRARIES, library_path
 from plat_core.enrichment import Ranking, rank_genes
+from plat_core.runs.catalogue import open_run
 from plat_core.runs.checks.registry import new_check_job
 from plat_core.runs.gene_lists import ranking
 from plat_core.runs.jobs import Job
-from plat_core.runs.store import Run, open_run
+from plat_core.runs.store import Run
 
 if TYPE_CHECKING:
     from plat_core.runs.job_process import JobContext

@@ -11,10 +11,11 @@ from plat_core.errors import InputError
 from plat_core.models.registry import model_title
 from plat_core.networks.sizes import check_whole_number
 from plat_core.progress import Progress, silent
+from plat_core.runs.catalogue import open_run
 from plat_core.runs.checks.trial import Trial
 from plat_core.runs.folders import Results
 from plat_core.runs.jobs import Job, new_job
-from plat_core.runs.store import Run, open_run
+from plat_core.runs.store import Run
 from plat_core.runs.training_job import memory_needed
 from plat_core.threads import threads_to_suit
 

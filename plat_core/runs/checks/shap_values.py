@@ -12,9 +12,10 @@ from plat_core.data.cohort import Measurements
 from plat_core.data.preprocessing import spread
 from plat_core.errors import InputError, name_some
 from plat_core.explanation.genes import strongest
+from plat_core.runs.catalogue import open_run
 from plat_core.runs.checks.trial import Findings, Trial
 from plat_core.runs.folders import PATIENTS, Results
-from plat_core.runs.store import Run, open_run
+from plat_core.runs.store import Run
 
 if TYPE_CHECKING:
     from plat_core.explanation.shapley import Shapley

@@ -25,14 +25,14 @@ def choose_genes(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
         The reciprocal of each gene's standard deviation, or 0 for a constant gene.
     """
     samples, genes = values.shape
-    probe = np.random.default_rng(0).standard_normal((samples, 1))
-    heard, fingerprints = np.empty((2, genes))
-    width = max(64, _BLOCK_CELLS // samples)
-    for start in range(0, genes, width):
-        place = slice(start, start + width)
-        heard[place] = (values[:, place] > np.fmin.reduce(values[:, place])).mean(axis=0)
-        fingerprints[place] = np.nansum(values[:, place] * probe, axis=0)
-    usable = np.flatnonzero((heard >= 1 - _MOST_SILENT_SHARE) & (scales > 0))
+    probe, lowest = np.random.default_rng(0).standard_normal(samples), np.fmin.reduce(values)
+    heard, fingerprints = np.zeros((2, genes))
+    height = max(4, _BLOCK_CELLS // genes)
+    for start in range(0, samples, height):
+        block = values[start : start + height]
+        heard += (block > lowest).sum(axis=0, dtype=np.int32)
+        fingerprints += probe[start : start + height] @ np.where(np.isnan(block), 0, block)
+    usable = np.flatnonzero((heard / samples >= 1 - _MOST_SILENT_SHARE) & (scales > 0))
     if not len(usable):
         usable = np.arange(genes)
     # Genes that came standardised all tie, and neither rounding error nor position may decide among them.

@@ -3,7 +3,7 @@
 import gc
 import itertools
 import shutil
-import warnings
+import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import ExitStack
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import psutil
 from joblib import cpu_count
+from joblib.externals.loky import process_executor
 
 from plat_core.errors import InputError
 from plat_core.networks.sizes import check_whole_number
@@ -32,6 +33,8 @@ _MOST_SUBMITTED = 256
 
 @cache
 def _import_tasks() -> ModuleType:
+    # loky would take a CUDA context or a large cohort for a leak, and start a worker that loads torch anew.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     # Searching torch's many new objects for garbage takes a fifth of the import, and finds none.
     gc.disable()
     try:
@@ -66,9 +69,6 @@ class Workers(ExitStack):
         if self._scheduler is not None:
             self._pool, count = self._connect(), 1
         else:
-            # loky replaces a worker whose memory has grown, which loses no task, and warns of it.
-            self.enter_context(warnings.catch_warnings())
-            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             roomy = max(1, psutil.virtual_memory().available // _BYTES_PER_WORKER)
             count = self._count or min(cpu_count(), roomy)
             self._pool = self._start(count)

@@ -1,6 +1,7 @@
 """The same tables from any workers, also after a kill. These tests start real processes."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,6 +10,8 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from plat_core import InputError, open_study, run_study
+from plat_core.studies.protocols import choose_study
+from plat_core.studies.workers import Workers
 
 SETTINGS = {"p": 80, "n": 40, "seeds": 2, "epochs": 2, "device": "cpu"}
 OPTIONS = [f"--{name}={value}" for name, value in SETTINGS.items()]
@@ -90,3 +93,15 @@ def test_dask_gives_the_same_tables_when_a_worker_is_killed_midway(alone, tmp_pa
 def test_a_scheduler_and_local_workers_exclude_each_other(tmp_path):
     with pytest.raises(InputError, match="not both"):
         run_study("search", tmp_path, workers=2, scheduler=object())
+
+
+def test_a_worker_that_grows_is_not_replaced():
+    """A CUDA context takes this much memory, and a new worker would load torch again."""
+
+    def grow():
+        sys.held = b"x" * 400_000_000
+        time.sleep(1.1)
+
+    with Workers(choose_study("search"), count=1, device="cpu", scheduler=None) as workers:
+        before, _, after = (workers._pool.submit(call).result() for call in (os.getpid, grow, os.getpid))
+    assert after == before

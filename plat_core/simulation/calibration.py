@@ -10,7 +10,7 @@ from scipy import interpolate, optimize, special
 from plat_core.errors import InputError
 from plat_core.simulation.genes import KNOTS, Genes, gradient_grid
 from plat_core.simulation.settings import Settings
-from plat_core.simulation.training_draw import TrainingDraw
+from plat_core.simulation.training_draw import Regression, TrainingDraw
 
 TOLERANCE = 0.05
 """How far the error may lie from the target."""
@@ -57,15 +57,16 @@ def calibrate(
     samples = round(settings.n * settings.constants.train_share)
     # Small training sets differ most from draw to draw, and cost least.
     count = int(np.clip(round(np.sqrt(200 / samples) * (1 + 60 / np.sqrt(len(genes)))), 1, 10))
-    draws = [
-        TrainingDraw(genes, n=settings.n, samples=samples, random=child) for child in random.spawn(count)
+    regressions = [
+        Regression(TrainingDraw(genes, n=settings.n, samples=samples, random=child))
+        for child in random.spawn(count)
     ]
     population = _Population(genes)
     errors: dict[tuple[float, float], np.ndarray] = {}
 
     def miss(noise: float, factor: float) -> float:
         if (noise, factor) not in errors:
-            fits = [draw.fit(noise, factor) for draw in draws]
+            fits = [regression.fit(noise, factor) for regression in regressions]
             errors[noise, factor] = population.errors(fits, noise, factor)
         gap = float(errors[noise, factor].mean()) - settings.target_error
         return 0.0 if abs(gap) < _CLOSE_ENOUGH else gap
@@ -92,7 +93,9 @@ def calibrate(
             f"{settings.informative:,} informative genes of {settings.p:,}; the nearest was {error:.2f}. "
             "Raise r or n, or choose a target nearer to that."
         )
-    typical = draws[np.abs(errors[noise, factor] - settings.target_error).argmin()]
+    typical = regressions[np.abs(errors[noise, factor] - settings.target_error).argmin()].draw
+    # brentq leaves ``miss`` in a reference cycle, which would hold the regressions' matrices for long.
+    regressions.clear()
     return Calibration(label_noise=noise, effect_factor=factor, error=error, trace=trace), typical
 
 

@@ -1,15 +1,20 @@
 """A simulation as plain files, which read back as a simulated cohort with its truth."""
 
+import filecmp
 import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from plat_core.data.cohort import Cohort, Truth
 from plat_core.errors import InputError, name_some
@@ -28,33 +33,43 @@ def save_simulation(simulation: Simulation, folder: Path, *, overwrite: bool = F
     """Write ``FILES`` into a folder. Different files of those names stay, unless ``overwrite`` is set."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder to write the simulation into.")
-    contents = _contents(simulation)
-    others = [
-        name for name in FILES if (folder / name).exists() and (folder / name).read_bytes() != contents[name]
-    ]
-    if others and not overwrite:
-        raise InputError(
-            f"{folder} already holds other data in {name_some(others)}. "
-            "Choose another folder, or add --overwrite to replace them."
-        )
     folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        for name, content in contents.items():
-            drafts.enter_context(staged(folder / name)).write_bytes(content)
+    with ExitStack() as stack:
+        drafts = {name: stack.enter_context(staged(folder / name)) for name in FILES}
+        _write_files(simulation, lambda name: drafts[name].open("wb"))
+        others = [
+            name
+            for name, draft in drafts.items()
+            if (folder / name).exists() and not filecmp.cmp(draft, folder / name, shallow=False)
+        ]
+        if others and not overwrite:
+            raise InputError(
+                f"{folder} already holds other data in {name_some(others)}. "
+                "Choose another folder, or add --overwrite to replace them."
+            )
 
 
 def simulation_archive(simulation: Simulation) -> bytes:
     """``FILES`` as one zip file."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in _contents(simulation).items():
-            archive.writestr(name, content)
+        _write_files(simulation, lambda name: archive.open(name, "w"))
     return buffer.getvalue()
 
 
-def _contents(simulation: Simulation) -> dict[str, bytes]:
-    """The contents of ``FILES``. Genes are in rows."""
-    cohort, genes, calibration = simulation.cohort, simulation.genes, simulation.calibration
+def _write_files(simulation: Simulation, create: Callable[[str], IO[bytes]]) -> None:
+    """Write each of ``FILES`` to what ``create`` opens for its name. Genes are in rows."""
+    cohort, calibration = simulation.cohort, simulation.calibration
+    with create(_EXPRESSION) as file:
+        # Arrow writes numbers several times faster than pandas does, but would put the header in quotes.
+        header = ["gene", *cohort.expression.index]
+        file.write(f"{','.join(header)}\n".encode())
+        table = pa.table([cohort.expression.columns.tolist(), *cohort.expression.to_numpy()], header)
+        csv.write_csv(table, file, csv.WriteOptions(include_header=False, quoting_style="none"))
+    with create(_SAMPLES) as file:
+        cohort.samples.to_csv(file, lineterminator="\n")
+    with create(_TRUTH) as file:
+        simulation.truth.genes.assign(**vars(simulation.genes)).to_csv(file, lineterminator="\n")
     description = asdict(simulation.settings) | {
         "simulated": True,
         "arguments": simulation.truth.arguments,
@@ -64,13 +79,8 @@ def _contents(simulation: Simulation) -> dict[str, bytes]:
         "bayes_auc": simulation.bayes_auc,
         "digest": _digest(cohort),
     }
-    tables = {
-        _EXPRESSION: cohort.expression.T,
-        _SAMPLES: cohort.samples,
-        _TRUTH: simulation.truth.genes.assign(**vars(genes)),
-    }
-    files = {name: table.to_csv(lineterminator="\n").encode() for name, table in tables.items()}
-    return files | {_SETTINGS: json.dumps(description, indent=2, default=np.generic.item).encode()}
+    with create(_SETTINGS) as file:
+        file.write(json.dumps(description, indent=2, default=np.generic.item).encode())
 
 
 def attach_truth(cohort: Cohort, expression_path: Path | str) -> Cohort:
@@ -108,7 +118,7 @@ def _noting(cohort: Cohort, notice: str) -> Cohort:
 
 def _digest(cohort: Cohort) -> str:
     """A fingerprint of each gene's total count in each class, whatever the order of rows and columns."""
-    counts = cohort.expression.to_numpy()
-    totals = [counts[(cohort.labels == name).to_numpy()].sum(axis=0, dtype=float) for name in (CASE, CONTROL)]
+    counts, labels = cohort.expression.to_numpy(), cohort.labels.to_numpy()[:, None]
+    totals = [counts.sum(axis=0, dtype=float, where=labels == name) for name in (CASE, CONTROL)]
     order = cohort.expression.columns.argsort()
     return hashlib.sha256(np.array(totals, dtype="<f8")[:, order].tobytes()).hexdigest()

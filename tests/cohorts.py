@@ -6,10 +6,15 @@ import pandas as pd
 from plat_core import Cohort
 
 
-def planted(samples=60, genes=80, *, classes=2, effect=2.0, seed=0):
-    """Log values in which genes 3k to 3k + 2 are raised in class k, and the class numbers."""
+def planted(samples=60, genes=80, *, classes=2, shares=None, effect=2.0, seed=0):
+    """Log values in which genes 3k to 3k + 2 are raised in class k, and the class numbers.
+
+    The classes take turns, unless their ``shares`` are given.
+    """
     generator = np.random.default_rng(seed)
-    targets = np.arange(samples) % classes
+    targets = (
+        np.arange(samples) % classes if shares is None else generator.choice(len(shares), samples, p=shares)
+    )
     values = generator.normal(8, 1, (samples, genes))
     return values + effect * (np.arange(genes) // 3 == targets[:, None]), targets
 

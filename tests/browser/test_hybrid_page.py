@@ -3,18 +3,18 @@ from dataclasses import replace
 from plat_core.models.registry import ModelOptions
 from plat_core.runs.pipeline import analyse
 from plat_core.runs.settings import Settings
-from tests.planted_run import planted_cohort
+from tests.cohorts import as_cohort, planted
 
 QUICK = Settings(models=("bah",), folds=2, options=ModelOptions(epochs=1))
 
 
 def test_every_view_is_read_out_and_the_controls_join_them(visitor):
-    cohort = planted_cohort(samples=60, genes=100, classes=("A", "B", "<b>C</b>"), effect=2)
+    cohort = as_cohort(*planted(60, 100, classes=3, effect=3), names=("A", "B", "<b>C</b>"))
     cohort = replace(cohort, expression=cohort.expression.add_prefix("*x* "))
     visitor.open(f"report?run={analyse(cohort, QUICK).id}")
     visitor.go("Inside BAH")
     visitor.sees("of 100 genes stand out")
-    visitor.sees("*x* G")
+    visitor.sees("*x* gene")
     for tab, reading in [
         ("Pathways", "so none can be tested"),
         ("Stability", "Two folds' models share"),
@@ -30,12 +30,12 @@ def test_every_view_is_read_out_and_the_controls_join_them(visitor):
 
 
 def test_a_run_without_a_signal_does_not_lead_with_genes(visitor):
-    visitor.open(f"hybrid?run={analyse(planted_cohort(samples=40, genes=50, effect=0), QUICK).id}")
-    visitor.sees("no better than chance")
+    visitor.open(f"hybrid?run={analyse(as_cohort(*planted(40, 50, effect=0)), QUICK).id}")
+    visitor.sees("not clearly better than chance")
     visitor.sees("for the CNN-LSTM")
 
 
 def test_a_run_without_bah_says_how_to_get_it(visitor):
-    visitor.open(f"hybrid?run={analyse(planted_cohort(), replace(QUICK, models=('ridge',))).id}")
+    visitor.open(f"hybrid?run={analyse(as_cohort(*planted()), replace(QUICK, models=('ridge',))).id}")
     visitor.sees("This run has no BAH model")
     visitor.sees("Train with BAH")

@@ -8,23 +8,26 @@ from plat_core.models.registry import ModelOptions
 from plat_core.runs.gene_lists import attention_list, ranking
 from plat_core.runs.pipeline import analyse
 from plat_core.runs.settings import Settings
-from tests.planted_run import planted_cohort
+from tests.cohorts import as_cohort, planted
 
-PLANTED = {f"G{number}" for number in range(1, 9)}
+PLANTED = {f"gene{number}" for number in range(6)}
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     settings = Settings(models=("bah",), folds=2, options=ModelOptions(epochs=3))
-    return analyse(planted_cohort(), settings, out=tmp_path_factory.mktemp("hybrid") / "run")
+    values, targets = planted(100, 402, effect=1.4)
+    # One gene is flat, and one is silent in nearly all samples.
+    values[:, 400], values[:, 401] = 5, np.where(np.arange(100) < 2, 9, 0)
+    return analyse(as_cohort(values, targets), settings, out=tmp_path_factory.mktemp("hybrid") / "run")
 
 
 def test_the_planted_genes_lead_the_important_ones(run):
     attention = run.table("hybrid/attention")
     assert attention["weight"].mean() == pytest.approx(1, abs=1e-4)
-    assert set(attention.index[:8]) == PLANTED
+    assert set(attention.index[:6]) == PLANTED
     # The border is a description and not a test, so a lucky gene or two may cross it.
-    assert 8 <= attention["important"].sum() <= 10
+    assert 6 <= attention["important"].sum() <= 8
     assert attention["folds"].iloc[0] == 2
     assert attention["folds"].iloc[-1] == 0
 
@@ -32,7 +35,7 @@ def test_the_planted_genes_lead_the_important_ones(run):
 def test_attention_list_has_only_the_genes_that_bah_reads_as_background(run):
     genes = attention_list(run)
     assert set(genes.top().index) >= PLANTED
-    assert set(genes.background) == set(run.genes) - {"SILENT", "FLAT"}
+    assert set(genes.background) == set(run.genes) - {"gene400", "gene401"}
     assert ranking(run).background == genes.background
 
 

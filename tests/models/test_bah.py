@@ -19,16 +19,7 @@ from plat_core.models.base import fit_standardisation
 from plat_core.models.gene_sequence import choose_genes, order_genes
 from plat_core.networks.hybrid_training import SEARCH_GRID, AttentionSetting
 from plat_core.runs.fitted import load_fitted, save_fitted
-
-
-def planted(samples=120, genes=200, *, shares=(0.5, 0.5), effect=1.5, seed=0):
-    """Noise, with five genes raised in each class but the first: 0 to 4, then 5 to 9."""
-    generator = np.random.default_rng(seed)
-    labels = generator.choice(len(shares), samples, p=shares)
-    values = generator.standard_normal((samples, genes))
-    for target in range(1, len(shares)):
-        values[labels == target, 5 * target - 5 : 5 * target] += effect
-    return values, labels
+from tests.cohorts import planted
 
 
 def quick(**options):
@@ -47,7 +38,7 @@ def cross_validated_auc(model, cohort, groups=None, folds=3):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return BAHClassifier().fit(*planted())
+    return BAHClassifier().fit(*planted(120, 200))
 
 
 def test_keeps_the_scikit_learn_contract():
@@ -55,22 +46,22 @@ def test_keeps_the_scikit_learn_contract():
 
 
 def test_both_paths_and_the_fusion_find_a_planted_signal(fitted):
-    values, labels = planted(400, seed=1)
+    values, labels = planted(400, 200, seed=1)
     for probabilities in fitted.path_probabilities(values):
         assert roc_auc_score(labels, probabilities[:, 1]) > 0.93
     assert roc_auc_score(labels, fitted.predict_proba(values)[:, 1]) > 0.97
-    assert set(np.argsort(-fitted.feature_importances_)[:5]) == set(range(5))
+    assert set(np.argsort(-fitted.feature_importances_)[:6]) == set(range(6))
 
 
 def test_attention_averages_one_favours_planted_genes_and_differs_by_sample(fitted):
-    weights = fitted.attention_weights(planted(seed=1)[0])
+    weights = fitted.attention_weights(planted(120, 200, seed=1)[0])
     np.testing.assert_allclose(weights.mean(axis=1), 1, rtol=1e-4)
-    assert set(fitted.genes_[np.argsort(-weights.mean(axis=0))[:5]]) == set(range(5))
+    assert set(fitted.genes_[np.argsort(-weights.mean(axis=0))[:6]]) == set(range(6))
     assert (weights.std(axis=0) / weights.mean(axis=0)).mean() > 0.005
 
 
 def test_attributions_add_up_to_the_gap_between_the_classes(fitted):
-    values, labels = planted()
+    values, labels = planted(120, 200)
     logits = fitted.logits(fitted.standardise(values))
     gap = logits[labels == 1].mean() - logits[labels == 0].mean()
     assert fitted.attributions_.sum() == pytest.approx(gap, rel=0.15)
@@ -86,7 +77,7 @@ def test_sequence_path_equals_the_published_layers_in_their_usual_form(fitted):
     for place, convolution, norm in (0, first, first_norm), (4, second, second_norm):
         plain[place].load_state_dict({"weight": convolution.weight.squeeze(2)})
         plain[place + 1].load_state_dict(norm.state_dict())
-    values = torch.from_numpy(planted()[0]).float()
+    values = torch.from_numpy(fitted.standardise(planted(120, 200)[0]))
     states = path.lstm(plain(nn.functional.pad(values, (0, 16)).unsqueeze(1)).mT)[0]
     assert path.lstm.bidirectional
     torch.testing.assert_close(path(values), path.output(states.flatten(1)), atol=1e-4, rtol=1e-4)
@@ -121,7 +112,7 @@ def test_a_samples_label_never_reaches_the_scores_that_the_fusion_gets_for_it(mo
         bah,
         "assign_folds",
         lambda targets, groups, *, folds, seed: (
-            np.arange(60) % 2 if folds == 2 else assign_folds(targets, groups, folds=folds, seed=seed)
+            np.arange(60) // 30 if folds == 2 else assign_folds(targets, groups, folds=folds, seed=seed)
         ),
     )
     first = quick(search=search).fit(values, labels)
@@ -189,8 +180,8 @@ def test_three_uneven_classes_get_calibrated_probabilities_and_their_own_genes()
     assert probabilities.max(axis=1).mean() == pytest.approx(
         (probabilities.argmax(1) == labels).mean(), abs=0.06
     )
-    assert set(np.argsort(-model.attributions_[1])[:4]) <= set(range(5))
-    assert set(np.argsort(-model.attributions_[2])[:4]) <= set(range(5, 10))
+    assert set(np.argsort(-model.attributions_[1])[:2]) <= {3, 4, 5}
+    assert set(np.argsort(-model.attributions_[2])[:2]) <= {6, 7, 8}
 
 
 def test_fusion_prefers_the_path_that_knows_and_never_turns_one_round():
@@ -204,7 +195,7 @@ def test_fusion_prefers_the_path_that_knows_and_never_turns_one_round():
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_class_that_lies_in_one_group_still_fits(classes):
-    values, labels = planted(40, 20, shares=[1 / classes] * classes)
+    values, labels = planted(40, 20, classes=classes)
     model = quick().fit(values, labels, np.where(labels == 1, -1, np.arange(40)))
     assert np.isfinite(model.predict_proba(values)).all()
     assert np.isfinite(model.attributions_).all()

@@ -14,6 +14,8 @@ _BLOCK_CELLS = 2**25
 
 State = Mapping[str, Any]
 """A fitted classifier's settings and learned attributes by name: its ``vars``, or what a run stored."""
+Logits = Callable[[State, np.ndarray], np.ndarray]
+"""From standardised samples (samples, genes) to logits (samples, 1 or classes)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class StoredModel:
     """Scores as the classifier does that ``state`` was taken from. ``logits`` is the function for its kind."""
 
     state: State
-    logits: Callable[[State, np.ndarray], np.ndarray]
+    logits: Logits
 
     @property
     def attributions_(self) -> np.ndarray:

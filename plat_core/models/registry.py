@@ -10,6 +10,7 @@ from plat_core.networks.recipes import choose_recipe
 from plat_core.networks.sizes import FTSizes, MLPSizes, PLATSizes
 
 if TYPE_CHECKING:
+    from plat_core.inference.scores import Logits
     from plat_core.models.base import GeneClassifier
 
 
@@ -79,6 +80,12 @@ def check_model(name: str) -> Entry:
 
 def model_class(name: str) -> "type[GeneClassifier]":
     return pkgutil.resolve_name(f"plat_core.models.{check_model(name).path}")
+
+
+def model_logits(name: str) -> "Logits | None":
+    """The function that scores from a model's stored arrays, if it has one."""
+    path = check_model(name).inference
+    return None if path is None else pkgutil.resolve_name(f"plat_core.inference.{path}")
 
 
 def make_model(name: str, options: ModelOptions | None = None) -> "GeneClassifier":

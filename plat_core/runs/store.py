@@ -1,6 +1,5 @@
 """Runs: what an analysis found, as a folder of open files."""
 
-import pkgutil
 import shlex
 from collections.abc import Mapping
 from datetime import datetime
@@ -20,7 +19,7 @@ from plat_core.errors import InputError
 from plat_core.evaluation.splits import Splits
 from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Verdict, judge, reference_title
 from plat_core.inference.scores import StoredModel
-from plat_core.models.registry import MODELS, model_class
+from plat_core.models.registry import model_class, model_logits
 from plat_core.paths import staged
 from plat_core.runs.fitted import load_fitted, map_state
 from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_json
@@ -154,10 +153,9 @@ class Run(Results):
 
     def scorer(self, name: str) -> "StoredModel | GeneClassifier":
         """What gives a final model's probabilities soonest: if it can, without torch and scikit-learn."""
-        if (inference := MODELS[name].inference) is None:
+        if (logits := model_logits(name)) is None:
             return self.model(name)
-        state = map_state(self.checked(f"{_MODELS}/{name}"))
-        return StoredModel(state, pkgutil.resolve_name(f"plat_core.inference.{inference}"))
+        return StoredModel(map_state(self.checked(f"{_MODELS}/{name}")), logits)
 
     def probabilities(self, model: str | None = None) -> np.ndarray:
         """Out-of-fold probabilities (samples, classes), in the cohort's order."""
@@ -186,15 +184,10 @@ class Run(Results):
         }
         return {title[0].upper() + title[1:]: areas[name] for name, title in titles.items()}
 
-    @property
-    def placeholders(self) -> list[str]:
-        """The arguments that read a cohort, with words in capitals in place of its files."""
-        return ["EXPRESSION", "--samples", "SHEET", "--label", self.label]
-
     def command(self) -> str:
         """The shell command that repeats the run."""
         # A cohort that was made in Python has no files.
-        read, truth = self.record["arguments"] or self.placeholders, self.record["truth"]
+        read, truth = self.record["arguments"] or self.placeholder_arguments, self.record["truth"]
         train = ["plat", "train", *read, *self.settings.arguments()]
         if not truth:
             return shlex.join(train)

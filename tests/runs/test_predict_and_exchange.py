@@ -1,6 +1,10 @@
 import json
+import shutil
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,11 +16,15 @@ from plat_core.cli import main
 from plat_core.data.cohort import Cohort
 from plat_core.data.gene_ids import map_genes
 from plat_core.figures.prediction import probabilities_figure
+from plat_core.inference.scores import StoredModel
+from plat_core.models.registry import MODELS, ModelOptions, make_model, model_logits
 from plat_core.runs.catalogue import run_folders
 from plat_core.runs.exchange import export_run, import_run
+from plat_core.runs.fitted import map_state, save_fitted
 from plat_core.runs.pipeline import analyse
-from plat_core.runs.predict import predict
+from plat_core.runs.predict import predict, predict_without_training_libraries
 from plat_core.runs.settings import Settings
+from tests.cohorts import planted
 
 RIDGE = Settings(models=("ridge",), folds=2)
 
@@ -65,6 +73,68 @@ def test_the_same_platform_is_scored_by_the_stored_model(run, new, model):
     np.testing.assert_allclose(prediction.table.iloc[:, 2:], expected, atol=1e-6)
     assert ((prediction.table["prediction"] == "Positive") == (expected[:, 1] > run.shares[1])).all()
     assert (prediction.method, prediction.notices) == ("stored", [])
+
+
+@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.inference])
+def test_a_model_s_stored_arrays_score_as_the_model_does(name, tmp_path):
+    values, targets = planted(45, 30, classes=3)
+    model = make_model(name, ModelOptions(epochs=1)).fit(values, targets)
+    save_fitted(model, tmp_path / name)
+    stored = StoredModel(map_state(tmp_path / name), model_logits(name))
+    np.testing.assert_allclose(stored.predict_proba(values), model.predict_proba(values), atol=1e-5)
+
+
+def test_the_command_loads_no_library_for_training(run, new, tmp_path):
+    new.expression.T.to_csv(tmp_path / "new.csv")
+    new.samples.to_csv(tmp_path / "sheet.csv")
+    program = "import sys; from plat_core.cli import main; print(main(sys.argv[1:]), *sys.modules)"
+    words = [
+        "predict",
+        run.folder,
+        "new.csv",
+        "--samples",
+        "sheet.csv",
+        "--model",
+        "plat",
+        "--out",
+        "out.csv",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-c", program, *words], cwd=tmp_path, capture_output=True, check=True
+    )
+    status, *loaded = done.stdout.decode().splitlines()[-1].split()
+    assert status == "0"
+    assert not {"torch", "sklearn"} & set(loaded)
+
+
+def test_the_page_s_way_predicts_the_same_or_declines(run, new):
+    quick = partial(predict_without_training_libraries, run, model="plat", label=None)
+    pd.testing.assert_frame_equal(quick(new).table, predict(run, new, model="plat").table)
+    assert quick(part(new, genes=slice(0, None, 3))) is None
+    assert quick(changed(new, lambda values: 2**values)) is None
+
+
+def test_weights_that_change_after_a_prediction_are_refused(run, new, tmp_path):
+    folder = shutil.copytree(run.folder, tmp_path / "copy")
+    predict(folder, new, model="plat")
+    weights = folder / "models" / "plat" / "weights.safetensors"
+    with weights.open("r+b") as file:
+        file.seek(weights.stat().st_size // 2)
+        file.write(b"damage")
+    with pytest.raises(InputError, match=r"weights\.safetensors is missing or has changed"):
+        predict(folder, new, model="plat")
+
+
+@pytest.mark.parametrize("layout", ["C", "F"])
+def test_infinities_count_as_gaps_and_the_given_values_stay_as_they_are(run, new, layout):
+    def with_odd_cells(value):
+        values = new.expression.to_numpy(np.float32).copy(layout)
+        values[::4, ::50] = value
+        return changed(new, lambda given: pd.DataFrame(values, given.index, given.columns, copy=False))
+
+    infinite = with_odd_cells(-np.inf)
+    pd.testing.assert_frame_equal(predict(run, infinite).table, predict(run, with_odd_cells(np.nan)).table)
+    pd.testing.assert_frame_equal(infinite.expression, with_odd_cells(-np.inf).expression)
 
 
 def test_gene_order_id_type_and_company_change_nothing(run, new):

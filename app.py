@@ -1,5 +1,7 @@
 """The dashboard: start it with ``plat`` or ``streamlit run app.py``."""
 
+import os
+
 import streamlit as st
 
 from plat_core.ui import navigation
@@ -9,6 +11,9 @@ from plat_core.ui.access import Access
 def main() -> None:
     navigation.show_page()
 
+
+# When the server is killed, a child process frees its worker's semaphores, and would warn that it has.
+os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
 
 access = Access()
 app = st.App(

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from plat_core import InputError, __version__, commands
+from plat_core import __version__, commands
 from plat_core.collector import collect_rarely
+from plat_core.errors import explain_failure
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -42,8 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # Whatever read the output, such as `head`, has had enough.
         return 141
-    except (InputError, OSError) as error:
-        print(f"plat: {error}", file=sys.stderr)
+    except Exception as error:
+        if (reason := explain_failure(error)) is None:
+            raise
+        print(f"plat: {reason}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

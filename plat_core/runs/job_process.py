@@ -1,6 +1,5 @@
 """The inside of a background job: wait for a turn, do the task, and say how it ended."""
 
-import errno
 import os
 import pkgutil
 import sys
@@ -15,8 +14,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from joblib import cpu_count
 
 from plat_core.collector import collect_rarely
-from plat_core.errors import InputError
-from plat_core.runs.jobs import DISK_FULL, Job, Status, list_jobs
+from plat_core.errors import explain_failure
+from plat_core.runs.jobs import Job, Status, list_jobs
 
 _CORES_PER_JOB = 4
 
@@ -28,12 +27,13 @@ class JobContext:
     job: Job
     device: str = "auto"
     live: dict[str, Any] = field(default_factory=dict)
+    _step: str = ""
     _reported: float = 0.0
 
     def progress(self, share: float, step: str) -> None:
-        if time.monotonic() - self._reported > 0.15:
+        if step != self._step or time.monotonic() - self._reported > 0.15:
             self.job.report(Status("running", share, step, live=self.live))
-            self._reported = time.monotonic()
+            self._step, self._reported = step, time.monotonic()
 
 
 def _wait(job: Job, reason: str) -> None:
@@ -66,17 +66,6 @@ def _take_turn(job: Job) -> tuple[JobContext, BaseFileLock]:
         _wait(job, "Waiting for a running job to finish")
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    # safetensors and pyarrow pass the system's message on in errors of their own.
-    if os.strerror(errno.ENOSPC) in str(error):
-        return DISK_FULL
-    if isinstance(error, MemoryError) or "allocate memory" in str(error):
-        return "There was not enough memory. Close other programs, or choose fewer samples."
-    return f"{type(error).__name__}: {error}"
-
-
 def main(folder: Path) -> None:
     job = Job.open(folder)
     job.register(psutil.Process())
@@ -90,7 +79,7 @@ def main(folder: Path) -> None:
         job.report(Status("done", 1.0, "Done", live=context.live, result=result))
         lock.release()
     except Exception as error:
-        job.report(Status("failed", error=_explain(error)))
+        job.report(Status("failed", error=explain_failure(error) or f"{type(error).__name__}: {error}"))
         traceback.print_exc()
 
 

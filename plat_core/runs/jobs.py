@@ -18,11 +18,11 @@ from typing import Any, Literal
 
 import psutil
 
+from plat_core.errors import DISK_FULL
 from plat_core.paths import home_folder
 from plat_core.runs.folders import delete_folder, write_json
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
-DISK_FULL = "The disk is full. Free some space, then run it again."
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,12 @@ class Job:
     def _stop(self) -> None:
         if process := self._process():
             with suppress(psutil.NoSuchProcess):
-                for member in (*process.children(recursive=True), process):
+                children = process.children(recursive=True)
+                process.kill()
+                for child in children:
+                    # A pool's resource tracker ignores this signal, and ends once it has freed the semaphores.
                     with suppress(psutil.NoSuchProcess):
-                        member.kill()
+                        child.terminate()
             while self._process():
                 time.sleep(0.02)
 

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from plat_core.errors import InputError
+from plat_core.errors import InputError, explain_failure
 from plat_core.paths import APP_FOLDER
 from plat_core.ui import warm_up
 from plat_core.ui.text import plain
@@ -37,6 +37,10 @@ SECTIONS = {
 }
 FIRST_STEPS = {"home": "Run the breast cancer example", "train": "Train on other data"}
 """The links of a page that needs a run and has none."""
+_FAULT = (
+    "PLAT could not finish this page. Your files and saved runs are unchanged. Reload the page to try again. "
+    "If it happens again, report the message in the terminal where PLAT was started."
+)
 _STYLE = Path(__file__).with_name("style.css")
 _CHART_DOWNLOADS = Path(__file__).with_name("chart_downloads.js").read_text(encoding="utf-8")
 
@@ -59,20 +63,12 @@ def show_page() -> None:
     try:
         page.run()
     except (InputError, OSError) as error:
-        st.error(plain(error))
+        show_failure(error)
 
 
 def show_failure(error: Exception) -> bool:
     """Stand in for Streamlit's error box, in pages, fragments and callbacks alike."""
-    if isinstance(error, InputError | OSError):
-        st.error(plain(error))
-    elif isinstance(error, MemoryError):
-        st.error("This computer ran out of memory. Close other programs or use fewer genes, and try again.")
-    else:
-        st.error(
-            "PLAT could not finish this page. Your files and saved runs are unchanged. Reload the page to "
-            "try again. If it happens again, report the message in the terminal where PLAT was started."
-        )
+    st.error(plain(explain_failure(error) or _FAULT))
     return True
 
 

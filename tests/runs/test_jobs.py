@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -6,7 +7,10 @@ import pytest
 from plat_core import ModelOptions, Settings, open_run
 from plat_core.runs.catalogue import run_folders
 from plat_core.runs.jobs import list_jobs
+from plat_core.runs.study_job import start_study, study_job
 from plat_core.runs.training_job import start_training
+from plat_core.studies.folder import Record, read_record
+from plat_core.studies.protocols import choose_study
 from tests.cohorts import as_cohort, planted
 
 ENDLESS = Settings(options=ModelOptions(epochs=10_000))
@@ -34,6 +38,13 @@ def wait_for(job, holds):
 def processes_of(job):
     found = psutil.process_iter(["cmdline"])
     return [process for process in found if str(job.folder) in (process.info["cmdline"] or [])]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_jobs_wait_their_turn_show_losses_and_can_be_cancelled():
@@ -67,3 +78,24 @@ def test_a_killed_job_is_shown_as_failed_and_can_be_run_again():
 def test_a_job_passes_on_what_is_wrong_with_its_input():
     job = start_training(as_cohort(*planted()), Settings(group="nurse"), name="wrong")
     assert "nurse" in wait_for(job, lambda status: not status.active).error
+
+
+@pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="this system does not show semaphores as files")
+def test_a_cancelled_study_leaves_no_process_and_no_semaphore():
+    job = study_job(start_study(choose_study("search")))
+    wait_for(job, lambda status: "Simulating" in status.step)
+    (process,) = processes_of(job)
+    children, semaphores = process.children(), list(Path("/dev/shm").glob(f"sem.loky-{process.pid}-*"))
+    assert semaphores
+    job.cancel()
+    wait_for(job, lambda _: not any(map(is_alive, children)))
+    assert not any(map(Path.exists, semaphores))
+
+
+def test_a_finished_search_is_read_as_its_ablation_without_a_job():
+    search, ablation = (choose_study(name, quick=True) for name in ("search", "ablation"))
+    folder = start_study(search)
+    study_job(folder).delete()
+    Record(study=search, finished=True).write(folder)
+    assert start_study(ablation) == folder
+    assert (read_record(folder).study, study_job(folder)) == (ablation, None)

@@ -10,9 +10,12 @@ from plat_core.runs.settings import Settings
 from plat_core.runs.store import default_name
 from plat_core.runs.training_job import SUBJECT, start_training
 from plat_core.ui.jobs import watch_job
-from plat_core.ui.navigation import go_to
+from plat_core.ui.navigation import go_to, link
 from plat_core.ui.state import JOB, choose_run
+from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart
+
+_SEEN = "training-jobs-seen"
 
 
 def start(cohort: Cohort, settings: Settings, name: str = "") -> None:
@@ -25,20 +28,29 @@ def start_example() -> None:
 
 def follow_training() -> bool:
     """Show every unfinished analysis, and open this tab's once it is done. True while this tab's is at work."""
-    own, busy = st.session_state.get(JOB), False
+    state, busy = st.session_state, False
+    seen = state.setdefault(_SEEN, set())
     for job in reversed(list_jobs(SUBJECT)):
         status = job.status()
+        # A tab that was reloaded has forgotten its job, but its address has not.
+        if status.active and job.id == st.query_params.get("job"):
+            state.setdefault(JOB, job.id)
+        own = job.id == state.get(JOB)
         if status.state != "done":
+            seen.add(job.id)
             with st.container(border=True):
-                status = watch_job(job, _show_losses if job.id == own else None)
-        # A tab that was reloaded has forgotten its job, and takes the newest that is at work.
-        if status.active and own is None:
-            own = st.session_state[JOB] = job.id
-        if job.id == own and status.state == "done":
-            st.session_state[JOB] = ""
+                status = watch_job(job, _show_losses if own else None)
+        if own and status.active:
+            busy = True
+            if st.query_params.get("job") != job.id:
+                st.query_params["job"] = job.id
+        elif own and status.state == "done":
+            del state[JOB]
+            seen.discard(job.id)
             choose_run(status.result)
             go_to("results")
-        busy |= job.id == own and status.active
+        elif job.id in seen and status.state == "done":
+            link("results", f"{plain(job.title)} is done", run=status.result)
     return busy
 
 

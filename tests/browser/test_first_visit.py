@@ -72,6 +72,13 @@ def test_the_parameter_count_follows_the_sliders_and_training_can_be_cancelled(v
     visitor.page.get_by_role("button", name="Start training").click()
     expect(visitor.page.locator(".scatterlayer .js-line")).to_have_count(1)
     visitor.page.reload()
+    visitor.sees("You can leave this page")
+
+    other = visitor.new_tab()
+    other.open("train")
+    other.sees("Parameters in one network")
+    expect(other.page.get_by_role("button", name="Cancel")).to_have_count(1)
+    other.page.close()
     visitor.press("Cancel")
     visitor.sees("was cancelled")
     visitor.press("Dismiss")

@@ -3,6 +3,7 @@
 import argparse
 
 from plat_core.commands._terminal import show_notices, show_progress
+from plat_core.errors import InputError
 
 _COUNTS = {
     "shuffles": "shuffles of the labels",
@@ -26,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from plat_core.runs.checks.registry import CHECKS, check_readings, find_check, obstacle, run_check
-    from plat_core.runs.store import open_run
+    from plat_core.runs.catalogue import open_run
+    from plat_core.runs.checks.registry import CHECKS, check_readings, obstacle, run_check
 
     opened, model = open_run(arguments.run), arguments.model
     opened.choose_model(model)
@@ -37,8 +38,10 @@ def run(arguments: argparse.Namespace) -> None:
         show_notices(filter(None, obstacles.values()))
         names = [name for name in CHECKS if not obstacles[name]]
     # Every name is looked up first, so that a slip in the last does not show only after the others' work.
-    checks = {name: find_check(name) for name in names or CHECKS}
-    for name, check in checks.items():
+    if reasons := [reason for name in names if (reason := obstacle(opened, name, model))]:
+        raise InputError(" ".join(reasons))
+    for name in names or CHECKS:
+        check = CHECKS[name]
         if names:
             given = {option: getattr(arguments, option) for option in check.counts}
             counts = {option: count for option, count in given.items() if count is not None}

@@ -233,3 +233,22 @@ def test_readings_load_neither_torch_nor_shap(run):
         f"main(['check', '{run.id}']); assert not {{'torch', 'shap'}} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_model_with_no_genes_is_not_called_stable():
+    flat = analyse(as_cohort(*planted(40, 60, effect=0)), Settings(models=("elastic_net",), folds=2))
+    assert not flat.table("genes/elastic_net")["attribution"].any()
+    run_check(flat, "stability", repeats=2)
+    assert check_readings(flat, "stability") == ["The model uses no gene at all, so none can come back."]
+
+
+def test_a_curve_that_spans_few_patients_is_not_called_level():
+    tiny = analyse(as_cohort(*planted(14, 10, effect=5)), Settings(models=("ridge",), folds=2))
+    assert run_check(tiny, "patients").table("curve")["patients"].tolist() == [6, 7]
+    assert "cannot say whether more would help" in check_readings(tiny, "patients")[0]
+
+
+def test_a_check_that_cannot_run_is_refused_before_the_others_start(run, capsys):
+    assert main(["check", str(run.folder), "patients", "hybrid", "--model", "elastic_net"]) == 2
+    assert "needs BAH" in capsys.readouterr().err
+    assert saved_check(run, "patients", "elastic_net") is None

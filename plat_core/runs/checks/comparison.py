@@ -71,7 +71,7 @@ def read_class(run: Run, results: Results, of_class: str) -> list[str]:
     about = f" for {of_class}" if len(run.classes) > 2 else ""
     return [
         f"{row.list}{about}: {row.shared:.0f} of {row.genes} genes are on the MLP's SHAP list, "
-        f"{'more than' if row.p_value < 0.05 else 'no more than'} chance would give "
+        f"{'more than' if row.p_value < 0.05 else 'not clearly more than'} chance would give "
         f"(Jaccard {row.jaccard:.3f} against {row.chance_jaccard:.3f}; overlap {row.overlap:.2f} against "
         f"{row.chance_overlap:.2f})."
         for row in overlaps(run, results, of_class).itertuples()

@@ -5,6 +5,7 @@ from plat_core.runs.folders import Results
 from plat_core.runs.store import Run
 
 _FLAT, _UNCERTAIN = 0.01, 0.05
+_CLEARLY_FEWER = 0.75
 
 
 def measure(trial: Trial, *, repeats: int) -> Findings:
@@ -19,9 +20,14 @@ def measure(trial: Trial, *, repeats: int) -> Findings:
 
 def readings(run: Run, results: Results) -> list[str]:
     curve = results.table("curve")
-    if len(curve) < 2:
-        return ["There are too few patients to leave any out."]
-    everyone, half = curve.iloc[-1], curve.loc[(curve["share"].iloc[:-1] - 0.5).abs().idxmin()]
+    everyone = curve.iloc[-1]
+    # Each class keeps a few patients, so a small cohort's points may all be near its full size.
+    fewer = curve[curve["patients"] <= _CLEARLY_FEWER * everyone["patients"]]
+    if fewer.empty:
+        return [
+            "There are too few patients to leave many out, so the curve cannot say whether more would help."
+        ]
+    half = fewer.loc[(fewer["share"] - 0.5).abs().idxmin()]
     if run.verdict(results.record["model"]).outcome == "none":
         meaning = "Neither shows a signal, so the curve cannot say how many patients would."
     elif half["change_high"] < 0:

@@ -26,6 +26,8 @@ def readings(run: Run, results: Results) -> list[str]:
     seeds, halves, t_test = (mean_agreement(results).loc[name] for name in ("seeds", "halves", "t_test"))
     each = ", on average over the classes" if len(run.classes) > 2 else ""
     steady = seeds["shared"] >= 0.8 * seeds["length"]
+    if not seeds["length"]:
+        return ["The model uses no gene at all, so none can come back."]
     return [
         f"Two seeds share {seeds['shared']:.0f} of their top {seeds['length']:.0f} genes{each}: the list "
         + ("owes little to the random start." if steady else "depends much on the random start."),

@@ -47,10 +47,7 @@ def describe_methods(run: Run) -> dict[str, Any]:
 def repeating_command(run: Run, *, sample_ids: bool) -> str:
     """The run's command. Without ``sample_ids``, words in capitals stand for files that may name samples."""
     arguments = run.record["arguments"]
-    if not arguments and not run.record["truth"]:
-        # The cohort was made in Python.
-        return shlex.join(["plat", "train", *run.placeholder_arguments, *run.settings.arguments()])
-    if sample_ids or run.record["truth"]:
+    if sample_ids or not arguments or run.record["truth"]:
         return run.command()
     files = list(takewhile(lambda word: not word.startswith("--"), arguments))
     # One file for each sample is named after it, if only by a code that an archive can look up.

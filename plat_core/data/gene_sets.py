@@ -60,7 +60,7 @@ class Library:
         # Arrow numbers half a million names without making a Python string of each.
         from pyarrow import array, compute
 
-        sets = compute.split_pattern(array(self.lines.values(), "string"), "\t")
+        sets = compute.split_pattern(array(list(self.lines.values()), "string"), "\t")
         numbered = sets.flatten().dictionary_encode()
         columns, genes = np.array(numbered.indices), numbered.dictionary.to_pylist()
         matrix = sparse.csr_array(

@@ -15,9 +15,9 @@ _STRIP_PIXELS = 22
 
 def heatmap_figure(values: pd.DataFrame, labels: pd.Series) -> go.Figure:
     """Standardised log ``values`` (samples × genes). Genes are clustered, and so is each class."""
+    colours = theme.class_colours(labels)
     rows = spread(np.argsort(labels.to_numpy(), kind="stable"), MOST_SAMPLES)
     scores, labels = ((values - values.mean()) / values.std()).fillna(0).iloc[rows], labels.iloc[rows]
-    colours = theme.class_colours(labels)
     by_class = [scores[labels == name] for name in colours]
     scores = pd.concat([part.iloc[_cluster(part)] for part in by_class]).iloc[:, _cluster(scores.T)]
 

@@ -61,3 +61,8 @@ def test_a_library_as_enrichr_serves_it(shared):
     assert len(library.sets) == 6036
     assert symbols["C8ORF88"] == "C8orf88"
     assert symbols.notna().mean() > 0.99
+
+
+def test_a_set_given_as_one_text_is_not_read_as_letters():
+    with pytest.raises(InputError, match="mine is one text"):
+        load_library({"mine": "ESR1 PGR"})

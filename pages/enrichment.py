@@ -10,6 +10,7 @@ from plat_core.ui.enrichment_lists import pick_comparison, pick_cut, pick_source
 from plat_core.ui.navigation import nothing_to_show
 from plat_core.ui.state import require_signal, run_page
 from plat_core.ui.text import plain
+from plat_core.ui.widgets import kept
 
 TERMS, NETWORK, COMPARE, RANKED = "Top gene sets", "Gene network", "Compare lists", "Ranked analysis"
 
@@ -40,8 +41,7 @@ view = bar.segmented_control(
     default=TERMS,
     required=True,
     label_visibility="collapsed",
-    key="enrichment-view",
-    persist_state="session",
+    **kept("enrichment-view"),
 )
 if view == RANKED:
     if source.kind not in ("attribution", "marker"):

@@ -1,8 +1,11 @@
+from functools import partial
+
 import streamlit as st
 
 from plat_core.ui import hybrid
 from plat_core.ui.navigation import nothing_to_show
 from plat_core.ui.state import run_page
+from plat_core.ui.widgets import lazy_tabs
 
 VIEWS = {
     "Attention": hybrid.show_attention,
@@ -23,11 +26,6 @@ if "bah" not in run.models:
 
 has_signal = run.verdict("bah").outcome != "none"
 if not has_signal:
-    st.warning("BAH did no better than chance here, so no gene or pathway that it attends to is reliable.")
-tabs = st.tabs(
-    list(VIEWS), default=None if has_signal else "What each part adds", key="hybrid-view", on_change="rerun"
-)
-for tab, show in zip(tabs, VIEWS.values(), strict=True):
-    if tab.open:
-        with tab:
-            show(run)
+    st.warning("BAH is not clearly better than chance, so no gene or pathway that it attends to is reliable.")
+views = {title: partial(show, run) for title, show in VIEWS.items()}
+lazy_tabs(views, key="hybrid-view", default=None if has_signal else "What each part adds")

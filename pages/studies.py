@@ -4,6 +4,7 @@ from plat_core.runs.study_job import delete_study, resume_study, saved_studies, 
 from plat_core.ui.jobs import watch_job
 from plat_core.ui.studies import open_results, show_charts, show_reading, study_label
 from plat_core.ui.studies_form import study_form
+from plat_core.ui.widgets import kept
 
 st.title("Studies")
 st.markdown("Repeat the experiments of the PLAT paper, or sweep simulations of your own.")
@@ -24,8 +25,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         "Your studies",
         list(folders),
         format_func=lambda name: study_label(saved[folders[name]]),
-        key="study-shown",
-        persist_state="session",
+        **kept("study-shown"),
     )
     folder = folders[name]
     st.markdown(

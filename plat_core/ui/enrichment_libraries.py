@@ -4,6 +4,7 @@ import streamlit as st
 
 from plat_core.data.gene_sets import LIBRARIES, library_path
 from plat_core.ui.uploads import uploaded_paths
+from plat_core.ui.widgets import kept
 
 _OWN = "own"
 
@@ -16,9 +17,8 @@ def library_box(default: str) -> str:
         list(titles),
         list(titles).index(default),
         titles.__getitem__,
-        key=f"enrichment-library-{default}",
-        persist_state="session",
         width=195,
+        **kept(f"enrichment-library-{default}"),
     )
 
 

@@ -1,7 +1,7 @@
 """Choose which of a run's genes to look for pathways in."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -9,7 +9,8 @@ from plat_core.runs import gene_lists
 from plat_core.runs.gene_lists import GeneList
 from plat_core.runs.pathways import Cut
 from plat_core.runs.store import Run
-from plat_core.ui.state import BRANCH, NODE, pick_class, pick_model
+from plat_core.ui.state import BRANCH, NODE, chosen_node, pick_class, pick_model
+from plat_core.ui.widgets import kept
 
 Kind = Literal["attribution", "marker", "node", "published", "attention"]
 
@@ -33,15 +34,11 @@ class Source:
         return "marker" if self.kind == "marker" else "attribution"
 
 
-def has_network(run: Run) -> bool:
-    return run.has("network/nodes")
-
-
 def pick_source(run: Run) -> Source:
-    """Draw the boxes that choose a list. A link may name one, as ``?genes=node`` does."""
-    kinds = _RANKINGS | (_NETWORK if has_network(run) else {}) | (_HYBRID if "bah" in run.models else {})
+    """Draw the boxes that choose a list. A link may name one, and a click in the network chooses that node."""
+    kinds = _RANKINGS | (_NETWORK if "plat" in run.models else {}) | (_HYBRID if "bah" in run.models else {})
     key = f"{_SOURCE}-{run.id}"
-    moved = has_network(run) and _has_moved(run)
+    moved = _place() not in (st.session_state.get(_FOLLOWED), (None, None))
     if (asked := st.query_params.pop("genes", "node" if moved else None)) in kinds:
         st.session_state[key] = asked
     kind = st.selectbox(
@@ -50,9 +47,8 @@ def pick_source(run: Run) -> Source:
         format_func=kinds.__getitem__,
         help="The model uses a few genes where many would do. Marker genes are all that go with its score. "
         "One node's genes vary more from one training to the next than either.",
-        key=key,
-        persist_state="session",
         width=205,
+        **kept(key),
     )
     model = pick_model(run) if kind in _RANKINGS else "bah" if kind in _HYBRID else "plat"
     of_class = pick_class(run)
@@ -64,6 +60,7 @@ def pick_source(run: Run) -> Source:
         genes = gene_lists.attention_list(run, of_class=of_class)
     else:
         genes = gene_lists.ranking(run, model=model, by=kind, of_class=of_class)
+    st.session_state[_FOLLOWED] = _place()
     return Source(kind=kind, model=model, genes=genes)
 
 
@@ -72,17 +69,14 @@ def pick_cut(run: Run, source: Source) -> Cut:
     genes = source.genes
     longest = min(len(genes.table), _LONGEST)
     key = f"enrichment-length-{run.id}-{source.kind}-{longest}"
-    length = st.number_input(
-        "How many", 1, longest, min(genes.size, longest), 5, key=key, persist_state="session", width=125
-    )
+    length = st.number_input("How many", 1, longest, min(genes.size, longest), 5, width=125, **kept(key))
     titles = {0: "Higher or lower", 1: f"Higher in {genes.of_class}", -1: f"Lower in {genes.of_class}"}
     direction = st.selectbox(
         "Direction",
         list(titles),
         format_func=titles.__getitem__,
-        key=f"enrichment-direction-{genes.of_class}",
-        persist_state="session",
         width=175,
+        **kept(f"enrichment-direction-{genes.of_class}"),
     )
     return Cut(length, direction)
 
@@ -93,7 +87,7 @@ def pick_comparison(run: Run, source: Source, cut: Cut) -> dict[str, list[str]]:
     # A list with a background of its own cannot stand beside lists from all genes.
     alike = not source.genes.background
     offered = {
-        "Branches": alike and has_network(run),
+        "Branches": alike and "plat" in run.models,
         "Classes": alike and len(run.classes) > 2,
         "Higher and lower": True,
     }
@@ -119,44 +113,29 @@ def _place() -> tuple[int | None, int | None]:
     return st.session_state.get(BRANCH), st.session_state.get(NODE)
 
 
-def _has_moved(run: Run) -> bool:
-    """Whether another node was chosen since the last look. The Explain page's own first choice is none."""
-    place, earlier = _place(), st.session_state.get(_FOLLOWED)
-    st.session_state[_FOLLOWED] = place
-    return place not in (earlier, (None, None)) and place != next(iter(gene_lists.top_nodes(run).items()))
-
-
 def _pick_node(run: Run, of_class: str) -> GeneList:
-    tops = gene_lists.top_nodes(run, of_class)
-    branch, node = _place()
-    branch = branch if branch in tops else next(iter(tops))
-    nodes = sorted(set(run.table("network/nodes")["node"].tolist()))
-    node = node if node in nodes else tops[branch]
-    branch_key, node_key = f"enrichment-branch-{branch}", f"enrichment-node-{branch}-{node}"
+    tops, (branch, node) = gene_lists.top_nodes(run, of_class), chosen_node(run, of_class)
 
-    def move(branch_changed: bool) -> None:
-        state = st.session_state
-        state[BRANCH] = state[branch_key]
-        state[NODE] = tops[state[BRANCH]] if branch_changed else state[node_key]
+    def box(label: str, count: int, chosen: int, *, sets: str, **options: Any) -> None:
+        # A choice on another page makes a new box, which starts from that choice.
+        key = f"enrichment-{sets}-{run.id}-{branch}-{chosen}"
+        st.selectbox(
+            label,
+            range(1, count + 1),
+            chosen - 1,
+            key=key,
+            on_change=lambda: st.session_state.update({sets: st.session_state[key]}),
+            **options,
+        )
 
-    st.selectbox(
-        "Branch",
-        sorted(tops),
-        sorted(tops).index(branch),
-        key=branch_key,
-        on_change=move,
-        args=(True,),
-        width=90,
-    )
-    st.selectbox(
+    box("Branch", len(tops), branch, sets=BRANCH, width=90)
+    box(
         "Node",
-        nodes,
-        nodes.index(node),
-        lambda number: f"{number} (top)" if number == tops[branch] else str(number),
+        run.table("network/nodes")["node"].max(),
+        node,
+        sets=NODE,
+        format_func=lambda number: f"{number} (top)" if number == tops[branch] else str(number),
         help="A branch's top node is the one whose activation differs most between the classes.",
-        key=node_key,
-        on_change=move,
-        args=(False,),
         width=115,
     )
     return gene_lists.node_list(run, branch, node, of_class=of_class)

@@ -16,25 +16,22 @@ from plat_core.figures.attention import (
 )
 from plat_core.figures.gene_lists import PLANTED_MARK, expression_figure, gene_bars_figure, recovery_figure
 from plat_core.figures.theme import shorten
-from plat_core.runs.gene_lists import GeneList, node_deltas, node_list, published_list, ranking, top_nodes
+from plat_core.runs.gene_lists import GeneList, node_deltas, node_list, published_list, ranking
 from plat_core.runs.store import Run
 from plat_core.runs.story.explanation import ALMOST_EVEN
+from plat_core.ui.genes import WITHOUT_PATIENTS
 from plat_core.ui.navigation import link
-from plat_core.ui.state import BRANCH, GENE, NODE
+from plat_core.ui.state import BRANCH, GENE, NODE, chosen_node
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, clickable_chart, download_buttons, numbered_bars
 
 _RANKING_SHOWN = 15
-_NODE_BRANCH = "branch-of-node"
 
 
 @st.fragment
 def show_network(run: Run, of_class: str) -> None:
     """From a branch to its nodes, from a node to its genes, and from a gene to its expression."""
-    state, tops = st.session_state, top_nodes(run, of_class)
-    branch = state[BRANCH] = state.get(BRANCH) or next(iter(tops))
-    if state.get(_NODE_BRANCH) != branch or not state.get(NODE):
-        state[NODE], state[_NODE_BRANCH] = tops[branch], branch
+    branch, node = chosen_node(run, of_class)
     nodes = node_deltas(run, of_class)
     if nodes.empty:
         st.info(
@@ -50,17 +47,19 @@ def show_network(run: Run, of_class: str) -> None:
             help="A branch sums up all genes in its own way. "
             "Attention is how much the other branches draw on it.",
         )
-        numbered_bars(branch_figure(branches, run.classes, height=200), key="branches", sets=BRANCH)
+        numbered_bars(
+            branch_figure(branches, run.classes, height=200), key="branches", sets=BRANCH, chosen=branch
+        )
         st.markdown(
             f"**2. Click a node of branch {branch}**",
             help="A node is one weighted sum of genes. "
             "A long bar separates the classes; the line is its 95% interval.",
         )
         own = nodes[nodes["branch"] == branch]
-        figure = difference_figure(own, "node", run.classes, y="Difference", chosen=state[NODE], height=200)
+        figure = difference_figure(own, "node", run.classes, y="Difference", chosen=node, height=200)
         clickable_chart(figure, key="nodes", sets=NODE)
-    genes = node_list(run, branch, state[NODE], of_class=of_class)
-    heading = f"3. Click a gene of branch {branch}, node {state[NODE]}"
+    genes = node_list(run, branch, node, of_class=of_class)
+    heading = f"3. Click a gene of branch {branch}, node {node}"
     _show_genes(run, genes, (bars, expression), heading=heading, x="Weight in the node", count=genes.size)
     with bars:
         link("enrichment", "Find the pathways of these genes", genes="node")
@@ -111,7 +110,7 @@ def show_attention(run: Run, of_class: str) -> None:
 
     numbers = sorted(set(branches["branch"]))
     branch = st.segmented_control(
-        "**Node activations** in branch", numbers, default=st.session_state.get(BRANCH) or 1, required=True
+        "**Node activations** in branch", numbers, default=chosen_node(run, of_class)[0], required=True
     )
     chart(activation_figure(nodes[nodes["branch"] == branch]), key="activations")
 
@@ -137,7 +136,7 @@ def show_recovery(run: Run, model: str) -> None:
     with st.container(horizontal=True, gap="large"):
         for title, found in hits.items():
             st.metric(f"{title} in the top {planted}", f"{found[:planted].mean():.0%}")
-        if run.has("network"):
+        if model == "plat":
             nodes = published_list(run).table.index
             st.metric(
                 f"Planted, of the top nodes' {len(nodes)} genes", f"{truth['planted'][nodes].mean():.0%}"
@@ -172,7 +171,7 @@ def _show_genes(
             values = log_expression(run.cohort, [gene])[gene]
             chart(expression_figure(values, run.cohort.labels, gene=top["label"][gene]), key="expression")
         else:
-            st.info("This run was exported without its patients' values.")
+            st.info(WITHOUT_PATIENTS)
         if planted:
             st.caption(
                 f"{PLANTED_MARK} marks a planted gene: {top.index.isin(planted).sum()} of these {len(top)}."

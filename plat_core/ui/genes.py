@@ -43,7 +43,9 @@ def show_table(run: Run, genes: pd.DataFrame, *, by: str, of_class: str, search:
             "Used and Marker are ranks; point at any heading for its meaning."
         )
         download_buttons(genes, name="genes")
-    if run.has_patients and (picked or search.strip()):
+    if picked and not run.has_patients:
+        st.info(WITHOUT_PATIENTS)
+    elif run.has_patients and (picked or search.strip()):
         gene = found.iloc[picked[0] if picked else 0]
         values = log_expression(run.cohort, [gene["gene"]])[gene["gene"]]
         chart(expression_figure(values, run.cohort.labels, gene=gene["label"], height=320), key="gene")

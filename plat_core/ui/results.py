@@ -126,7 +126,6 @@ def _show_calls(run: Run, model: str) -> None:
 
 
 def show_permutation(run: Run, model: str) -> None:
-    st.caption("Repeats the whole cross-validation under shuffled labels, to see what luck alone can score.")
     if results := check_or_button(run, "permutation", model=model):
         chart(
             permutation_figure(results.table("shuffles")["roc_auc"], results.record["observed"]),

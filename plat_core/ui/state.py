@@ -9,12 +9,13 @@ from plat_core.errors import InputError
 from plat_core.models.registry import model_title
 from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show, offer_hybrid_page
 from plat_core.ui.text import plain
+from plat_core.ui.widgets import kept
 
 if TYPE_CHECKING:
     from plat_core.data.cohort import Cohort
     from plat_core.runs.store import Run
 
-_COHORT, _RUN, _HEADER = "cohort", "run", "header"
+_COHORT, _RUN, _HEADER, _NODE_BRANCH = "cohort", "run", "header", "branch-of-node"
 BRANCH, NODE, GENE, CLASS, MODEL = "branch", "node", "gene", "explained-class", "model"
 """Keys of ``st.session_state`` that pages share. They are cleared when another run is opened."""
 JOB = "training-job"
@@ -47,7 +48,7 @@ def _open(folder: Path, changed: int) -> "Run":
 
 def current_run() -> "Run":
     """The run that the address names, or else this tab's, or else the newest. Without one, the page ends."""
-    from plat_core.runs.store import run_folders
+    from plat_core.runs.catalogue import run_folders
 
     folders = {folder.name: folder for folder in run_folders()}
     if not folders:
@@ -85,7 +86,7 @@ def pick_model(run: "Run") -> str:
     if len(run.models) == 1:
         return run.models[0]
     return st.session_state[_HEADER].selectbox(
-        "Model", run.models, format_func=model_title, key=MODEL, persist_state="session", width=220
+        "Model", run.models, format_func=model_title, width=220, **kept(MODEL)
     )
 
 
@@ -94,9 +95,20 @@ def pick_class(run: "Run") -> str:
     classes = run.explained_classes
     if len(classes) == 1:
         return classes[0]
-    return st.session_state[_HEADER].selectbox(
-        "Class, against all others", classes, key=CLASS, persist_state="session", width=300
-    )
+    return st.session_state[_HEADER].selectbox("Class, against all others", classes, width=300, **kept(CLASS))
+
+
+def chosen_node(run: "Run", of_class: str) -> tuple[int, int]:
+    """The branch and the node that were chosen on any page. Until then, those that set the class apart best."""
+    from plat_core.runs.gene_lists import top_nodes
+
+    state, tops = st.session_state, top_nodes(run, of_class)
+    branch = state.get(BRANCH) or next(iter(tops))
+    # A node's number means nothing in another branch.
+    if state.get(_NODE_BRANCH, branch) != branch:
+        state.pop(NODE, None)
+    state[_NODE_BRANCH] = branch
+    return branch, state.get(NODE) or tops[branch]
 
 
 def require_signal(run: "Run", model: str) -> None:
@@ -106,7 +118,7 @@ def require_signal(run: "Run", model: str) -> None:
             "This model is not clearly better than chance, so **no gene is reliable**. "
             "Any ranking is likely to be noise."
         )
-        if not st.toggle("Show it anyway", key=f"anyway-{run.id}", persist_state="session"):
+        if not st.toggle("Show it anyway", **kept(f"anyway-{run.id}")):
             nothing_to_show(
                 "More patients, or another label, may give a signal.",
                 results="See the verdict",

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from plat_core import __version__
 from plat_core.figures import studies as figures
 from plat_core.studies.folder import RECORD, TASKS, Record
 from plat_core.studies.protocols import AXES, SWEEP_CALIBRATION
@@ -23,7 +24,8 @@ def study_label(record: Record) -> str:
     study = record.study
     title = "Size search, branches and heads" if study.searches else study.protocol.title
     options = " ".join(study.command()[3:]).replace("--", "· ")
-    return f"{title} {options or '· full protocol'}"
+    version = "" if record.version == __version__ else f" · PLAT {record.version}"
+    return f"{title} {options or '· full protocol'}{version}"
 
 
 def open_results(folder: Path) -> StudyResults:

@@ -8,6 +8,7 @@ from plat_core.models.registry import MODELS, model_title
 from plat_core.networks.recipes import RECIPES
 from plat_core.studies.protocols import PROTOCOLS, Study, choose_study
 from plat_core.studies.report import AXIS_TITLES, axis_text
+from plat_core.ui.widgets import kept
 
 _LADDERS: dict[str, tuple[list[float], tuple[float, float]]] = {
     "n": ([25, 50, 100, 200, 400, 800, 1600, 3200], (50, 800)),
@@ -24,9 +25,8 @@ def study_form() -> Study | None:
         "Study",
         list(PROTOCOLS),
         format_func=lambda name: PROTOCOLS[name].title,
-        key="study-name",
         width=230,
-        persist_state="session",
+        **kept("study-name"),
     )
     preset = row.segmented_control(
         "Preset",
@@ -34,8 +34,7 @@ def study_form() -> Study | None:
         default="Quick",
         required=True,
         help="Quick gives a first look in seconds. Full is the whole protocol, with more seeds.",
-        key="study-preset",
-        persist_state="session",
+        **kept("study-preset"),
     )
     recipe = row.selectbox(
         "Training recipe",
@@ -43,9 +42,8 @@ def study_form() -> Study | None:
         list(RECIPES).index(Study.recipe),
         str.capitalize,
         help="\n\n".join(f"**{name.capitalize()}.** {recipe.summary}" for name, recipe in RECIPES.items()),
-        key="study-recipe",
         width=160,
-        persist_state="session",
+        **kept("study-recipe"),
     )
     caption = st.empty()
     ranges = _ranges() if name == "sweep" else {}
@@ -61,7 +59,7 @@ def _ranges() -> dict[str, Any]:
     for column, (axis, (ladder, ends)) in zip(st.columns(4, gap="medium"), _LADDERS.items(), strict=True):
         texts = {value: axis_text(axis, value) for value in ladder}
         low, high = column.select_slider(
-            AXIS_TITLES[axis], ladder, ends, texts.__getitem__, key=f"study-{axis}", persist_state="session"
+            AXIS_TITLES[axis], ladder, ends, texts.__getitem__, **kept(f"study-{axis}")
         )
         chosen[axis] = [value for value in ladder if low <= value <= high]
     chosen["models"] = st.multiselect(
@@ -69,7 +67,6 @@ def _ranges() -> dict[str, Any]:
         [name for name in MODELS if name != "ridge"],
         ["plat"],
         model_title,
-        key="study-models",
-        persist_state="session",
+        **kept("study-models"),
     ) or ["ridge"]
     return chosen

@@ -17,26 +17,22 @@ from plat_core.ui.memory import remembered
 from plat_core.ui.navigation import link
 from plat_core.ui.state import chosen_cohort
 from plat_core.ui.text import plain
+from plat_core.ui.widgets import kept
 from plat_core.ui.worker import start_in_worker
 
 _OWN = "own"
-_KEEP: dict[str, Any] = {"persist_state": "session"}
 
 
 def pick_cohort() -> Cohort:
     own = chosen_cohort()
     titles = ({_OWN: own.name} if own else {}) | {name: cohort.title for name, cohort in BUNDLED.items()}
     first, second, third = st.columns(3, vertical_alignment="bottom")
-    source = first.selectbox(
-        "Data", list(titles), format_func=titles.__getitem__, key="train-source", **_KEEP
-    )
+    source = first.selectbox("Data", list(titles), format_func=titles.__getitem__, **kept("train-source"))
     if own and source == _OWN:
         second.selectbox("What to predict", [own.label], disabled=True, help="Change it on the Data page.")
         cohort = own
     else:
-        label = second.selectbox(
-            "What to predict", BUNDLED[source].labels, key=f"train-label-{source}", **_KEEP
-        )
+        label = second.selectbox("What to predict", BUNDLED[source].labels, **kept(f"train-label-{source}"))
         cohort = remembered(
             "train-cohort", (source, label), lambda: label_cohort(load_measurements(source), label)
         )
@@ -55,18 +51,16 @@ def pick_settings(cohort: Cohort) -> Settings:
         list(MODELS),
         Settings.models,
         model_title,
-        key="train-models",
         help="The first is the one that is explained.\n"
         + "".join(f"\n- **{entry.title}**: {entry.summary}" for entry in MODELS.values()),
-        **_KEEP,
+        **kept("train-models"),
     )
     recipe = second.selectbox(
         "Recipe",
         list(RECIPES),
         format_func=str.capitalize,
-        key="train-recipe",
         help="".join(f"\n- **{name.capitalize()}**: {recipe.summary}" for name, recipe in RECIPES.items()),
-        **_KEEP,
+        **kept("train-recipe"),
     )
     options = _pick_options(recipe)
     counts = count_parameters(options, genes=cohort.expression.shape[1], classes=len(cohort.classes))
@@ -83,21 +77,19 @@ def _pick_options(recipe: str) -> ModelOptions:
         "Branches, q",
         (1, 2, 3, 4, 6, 8, 12, 16),
         4,
-        key="train-q",
         help="Each sums up all genes in its own way.",
-        **_KEEP,
+        **kept("train-q"),
     )
     # Every d on offer is a multiple of every h, so no choice is impossible.
     dim = columns[1].select_slider(
-        "Nodes per branch, d", (8, 16, 24, 32, 48, 64, 96, 128), 32, key="train-d", **_KEEP
+        "Nodes per branch, d", (8, 16, 24, 32, 48, 64, 96, 128), 32, **kept("train-d")
     )
     heads = columns[2].select_slider(
         "Attention heads, h",
         (1, 2, 4, 8),
         4,
-        key="train-h",
         help="How many ways the branches weigh each other at once.",
-        **_KEEP,
+        **kept("train-h"),
     )
     epochs = columns[3].number_input(
         "Epochs",
@@ -105,19 +97,17 @@ def _pick_options(recipe: str) -> ModelOptions:
         MOST_EPOCHS,
         None,
         placeholder="Automatic",
-        key="train-epochs",
         help="Passes over the samples.",
-        **_KEEP,
+        **kept("train-epochs"),
     )
     seed = columns[4].number_input(
-        "Seed", 0, 2**31 - 1, key="train-seed", help="The same seed gives the same result.", **_KEEP
+        "Seed", 0, 2**31 - 1, help="The same seed gives the same result.", **kept("train-seed")
     )
     search = st.checkbox(
         "Search for the best sizes (slower)",
-        key="train-search",
         help="Tries 32 sizes of PLAT, in place of q, d and h above, and 27 settings of BAH. "
         "The search is repeated inside each fold, so the reported score stays fair.",
-        **_KEEP,
+        **kept("train-search"),
     )
     return ModelOptions(
         branches=branches,
@@ -143,9 +133,8 @@ def _pick_validation(cohort: Cohort) -> dict[str, Any]:
             "Positive class",
             cohort.classes,
             cohort.classes.index(default_positive(cohort.classes)),
-            key=f"train-positive-{cohort.classes}",
             help="The class that sensitivity and precision are about.",
-            **_KEEP,
+            **kept(f"train-positive-{cohort.classes}"),
         )
     for place, (field, title, guess, help_text) in enumerate(
         (
@@ -167,23 +156,21 @@ def _pick_validation(cohort: Cohort) -> dict[str, Any]:
     ):
         placeholder = f"Found: {guess}" if guess else "None found"
         chosen[field] = columns[place].selectbox(
-            title, names, None, placeholder=placeholder, key=f"train-{field}-{names}", help=help_text, **_KEEP
+            title, names, None, placeholder=placeholder, help=help_text, **kept(f"train-{field}-{names}")
         )
     chosen["folds"] = columns[3].number_input(
         "Cross-validation folds",
         2,
         MOST_FOLDS,
         Settings.folds,
-        key="train-folds",
         help="Each part of the samples is tested by a model trained on the other parts.",
-        **_KEEP,
+        **kept("train-folds"),
     )
     if chosen["batch"] or guesses[1]:
         chosen["leave_batch_out"] = st.checkbox(
             "Leave one batch out",
-            key="train-leave-batch",
             help="Test on whole batches that the model has not seen, in place of folds.",
-            **_KEEP,
+            **kept("train-leave-batch"),
         )
     return chosen
 

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def kept(key: str) -> dict[str, Any]:
+    """The options of a widget whose value lasts while other pages are visited."""
+    return {"key": key, "persist_state": "session"}
+
+
 def chart(
     figure: go.Figure, *, key: str | None = None, height: Literal["content", "stretch"] = "content"
 ) -> None:
@@ -35,13 +40,13 @@ def clickable_chart(figure: go.Figure, *, key: str, sets: str) -> None:
     st.plotly_chart(figure, key=widget, config=CHART_CONFIG, on_select=remember, selection_mode="points")
 
 
-def numbered_bars(figure: go.Figure, *, key: str, sets: str) -> None:
-    """A clickable chart of the bars 1, 2, ..., with all faded but the one in ``st.session_state[sets]``.
+def numbered_bars(figure: go.Figure, *, key: str, sets: str, chosen: int) -> None:
+    """A clickable chart of the bars 1, 2, ..., with all faded but the ``chosen`` one.
 
     A style does the fading, since the browser builds a chart anew when anything in its figure changes.
     """
     bar = f".st-key-{key} .bars .point"
-    faded = f"{bar}:not(:nth-child({st.session_state[sets]})) {{opacity: {FADED}}}"
+    faded = f"{bar}:not(:nth-child({chosen})) {{opacity: {FADED}}}"
     st.html(f"<style>{bar} path {{opacity: 1 !important}} {faded}</style>")
     remember = partial(_remember_click, key, sets)
     st.plotly_chart(figure, key=key, config=CHART_CONFIG, on_select=remember, selection_mode="points")
@@ -90,9 +95,10 @@ def progress_bar() -> Iterator[Progress]:
         place.empty()
 
 
-def lazy_tabs(views: Mapping[str, Callable[[], None]], *, key: str) -> None:
+def lazy_tabs(views: Mapping[str, Callable[[], None]], *, key: str, default: str | None = None) -> None:
     """Tabs of which only the open one is worked out."""
-    for tab, show in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+    tabs = st.tabs(list(views), default=default, key=key, on_change="rerun")
+    for tab, show in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab:
                 show()

@@ -83,8 +83,17 @@ def test_the_page_follows_the_node_chosen_on_explain(run):
     assert set(", ".join(page.dataframe[0].value["genes"]).split(", ")) <= listed
 
     boxes["Branch"].select(3).run()
-    assert (page.session_state[BRANCH], page.session_state[NODE]) == (3, gene_lists.top_nodes(run)[3])
+    assert [box.value for box in page.selectbox[1:3]] == [3, gene_lists.top_nodes(run)[3]]
     page.selectbox[0].select("marker").run()
     assert "Branch" not in [box.label for box in page.selectbox]
     page.query_params["genes"] = "attribution"
     assert page.run().selectbox[0].value == "attribution"
+
+
+def test_a_node_is_not_carried_into_a_branch_chosen_on_the_network_page(run):
+    top = gene_lists.top_nodes(run)[4]
+    page = AppTest.from_file(APP_FOLDER / "pages" / "enrichment.py", default_timeout=60)
+    page.query_params.update(run=run.id, genes="node")
+    page.run().selectbox[1].select(1).run().selectbox[2].select(top % 32 + 1).run()
+    page.session_state[BRANCH] = 4
+    assert [box.value for box in page.run().selectbox[:3]] == ["node", 4, top]

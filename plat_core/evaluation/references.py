@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from plat_core.data.correlation import correlate
-from plat_core.data.design import column_values
+from plat_core.data.design import Design, column_values
 from plat_core.evaluation.splits import Fold
+from plat_core.evaluation.verdict import BATCH, COLUMNS
 from plat_core.models.baselines import RidgeClassifier
 
 _MOST_LEVELS = 200
@@ -24,6 +25,13 @@ def predict_from_best_gene(fold: Fold) -> tuple[np.ndarray, int]:
     centre, spread = training.mean(), training.std()
     model = LogisticRegression().fit((training - centre) / spread, fold.training_targets)
     return model.predict_proba((test - centre) / spread), int(fold.preprocessor.kept_[best])
+
+
+def reference_columns(design: Design) -> dict[str, list[str]]:
+    """The sheet's columns that the references ``BATCH`` and ``COLUMNS`` predict from, if they have any."""
+    batch = [design.batch_column] if design.batch_column else []
+    columns = {BATCH: batch, COLUMNS: [column for column in design.covariates if column not in batch]}
+    return {name: chosen for name, chosen in columns.items() if chosen}
 
 
 def encode_columns(sheet: pd.DataFrame, columns: Sequence[str], *, categories: bool = False) -> np.ndarray:

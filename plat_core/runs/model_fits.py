@@ -11,14 +11,13 @@ import pandas as pd
 from safetensors.numpy import save_file
 
 from plat_core.data.cohort import Cohort
-from plat_core.data.design import Design
 from plat_core.data.preprocessing import spread
 from plat_core.data.resemblance import describe
 from plat_core.errors import name_some
 from plat_core.evaluation.references import encode_columns, predict_from_best_gene, predict_from_columns
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold, predict_fold
-from plat_core.evaluation.verdict import BATCH, BEST_GENE, COLUMNS
+from plat_core.evaluation.verdict import BATCH, BEST_GENE
 from plat_core.explanation.genes import describe_genes
 from plat_core.models.base import GeneClassifier
 from plat_core.models.registry import model_title
@@ -52,14 +51,14 @@ class ModelFits:
     def __post_init__(self) -> None:
         self.views = {name: VIEWS.get(name, Views)(self.cohort) for name in self.settings.models}
 
-    def cross_validate(self, design: Design) -> dict[str, str]:
-        """Fill ``probabilities`` for the models and the references, and name what each reference used."""
-        batch = [design.batch_column] if design.batch_column else []
-        columns = {BATCH: batch, COLUMNS: [column for column in design.covariates if column not in batch]}
+    def cross_validate(self, columns: dict[str, list[str]]) -> dict[str, str]:
+        """Fill ``probabilities`` for the models and the references, and name what each reference used.
+
+        ``columns`` is what ``reference_columns`` gives.
+        """
         encoded = {
             name: encode_columns(self.cohort.samples, chosen, categories=name == BATCH)
             for name, chosen in columns.items()
-            if chosen
         }
         best_genes: Counter[int] = Counter()
         for number, fold in enumerate(self.splits, start=1):

@@ -19,6 +19,7 @@ from plat_core.data.gene_ids import map_genes
 from plat_core.data.labels import default_positive, plain_form
 from plat_core.data.storage import save_measurements
 from plat_core.errors import InputError, name_some
+from plat_core.evaluation.references import reference_columns
 from plat_core.evaluation.splits import Splits, compares_batches, split_cohort
 from plat_core.evaluation.verdict import BEST_GENE
 from plat_core.networks.devices import describe_device
@@ -83,12 +84,15 @@ def analyse(
         units = pd.factorize(batches)[0]
         design = replace(design, notices=[*design.notices, _COUNTING_BATCHES.format(units.max() + 1)])
     audit = audit_cohort(cohort, design)
+    record, columns = _describe(cohort, splits, design), reference_columns(design)
+    # It holds thousands of genes of every sample, and a compendium's fits need the room.
+    del design
     with threads_to_suit(cohort.expression.size), staged(folder) as draft:
         draft.mkdir(mode=0o700)
         fits = ModelFits(
             cohort, settings, splits, portion(progress, 0, 0.92), {} if curves is None else curves
         )
-        references = fits.cross_validate(design)
+        references = fits.cross_validate(columns)
         tables = fits.finish(draft)
 
         progress(0.92, "Finding pathways")
@@ -112,7 +116,7 @@ def analyse(
         )
         (draft / COHORT).parent.mkdir(exist_ok=True)
         save_measurements(cohort, draft / COHORT)
-        record = _describe(cohort, splits, design) | {
+        record |= {
             "name": name,
             "created": datetime.now().astimezone().isoformat(timespec="seconds"),
             "settings": asdict(settings),

@@ -6,7 +6,7 @@ import pandas as pd
 from plat_core.data.cohort import Cohort
 from plat_core.evaluation.splits import Fold
 from plat_core.explanation.hybrid import HybridNotes
-from plat_core.explanation.network import MemberView, describe_member, view_member
+from plat_core.explanation.network import describe_member, view_member
 from plat_core.explanation.what_if import trace_member
 from plat_core.models.bah import BAHClassifier
 from plat_core.models.base import GeneClassifier
@@ -29,7 +29,7 @@ class Views:
 
 
 class PLATViews(Views):
-    view: MemberView | None = None
+    _of_fold: dict[str, pd.DataFrame] | None = None
     _classes_seen = 0
 
     def see_fold(self, model: GeneClassifier, fold: Fold) -> None:
@@ -37,18 +37,19 @@ class PLATViews(Views):
         classes = len(np.unique(fold.test_targets))
         # A lone final network has no left-out samples to be seen on, so a fold's stands in for it.
         if len(model.focus_powers_) == 1 and classes > self._classes_seen:
-            self.view, self._classes_seen = view_member(model, fold), classes
+            self._of_fold, self._classes_seen = self._describe(model, fold), classes
 
     def tables(self, model: GeneClassifier, whole: Fold) -> dict[str, pd.DataFrame]:
         assert isinstance(model, PLATClassifier)
-        view = self.view or view_member(model, whole)
-        tables = describe_member(
-            view, self.cohort.labels.to_numpy(), whole.splits.groups, self.cohort.expression.columns
-        )
+        return self._of_fold or self._describe(model, whole)
+
+    def _describe(self, model: PLATClassifier, fold: Fold) -> dict[str, pd.DataFrame]:
+        view, labels, genes = view_member(model, fold), self.cohort.labels, self.cohort.expression.columns
+        tables = describe_member(view, labels.to_numpy(), fold.splits.groups, genes)
         tables["member"] = pd.DataFrame(
             [vars(view.sizes) | {"description": view.description, "samples": len(view.rows)}]
         )
-        tables |= trace_member(view, self.cohort.labels, self.cohort.expression.columns)
+        tables |= trace_member(view, labels, genes)
         by_sample = {f"{PATIENTS}/what_if": tables.pop("what_if")}
         return by_sample | {f"network/{name}": table for name, table in tables.items()}
 

@@ -49,7 +49,7 @@ def prepare_trials(
     values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None, *, options: ModelOptions
 ) -> list[Trial]:
     """A trial for each of five folds of log values (samples, genes), standardised from its training part."""
-    recipe, device = search_recipe(options), choose_device(options.device)
+    recipe, device = search_recipe(options), choose_device(options.device, cells=values.size)
     generator = np.random.default_rng(options.random_state)
     folds = assign_folds(targets, groups, folds=_FOLDS, seed=options.random_state)
     trials = []
@@ -69,7 +69,7 @@ def run_trials(sizes: PLATSizes, trials: Sequence[Trial], *, options: ModelOptio
 
     The trials may come from different data sets with the same classes; under ``classic``, also the same genes.
     """
-    device = choose_device(options.device)
+    device = choose_device(options.device, cells=sum(trial.inputs.size for trial in trials))
     starts = np.cumsum([0, *(len(trial.targets) for trial in trials)])
     inputs = np.zeros((starts[-1], max(trial.inputs.shape[1] for trial in trials)), dtype=np.float32)
     members, test_rows = [], []

@@ -135,8 +135,12 @@ class BAHClassifier(GeneClassifier):
         check_whole_number("epochs", EPOCHS if self.epochs is None else self.epochs, MOST_EPOCHS)
         if self.inner_folds not in range(2, 21):
             raise InputError(f"inner_folds must be a whole number from 2 to 20, not {self.inner_folds!r}.")
-        device, generator = choose_device(self.device), np.random.default_rng(self.random_state)
-        genes = choose_genes(training.values, self.scales_)
+        genes, generator = (
+            choose_genes(training.values, self.scales_),
+            np.random.default_rng(self.random_state),
+        )
+        # A member holds its samples plain, weighted and in the attention's own copy.
+        device = choose_device(self.device, cells=3 * len(training.values) * len(genes))
         chosen = standardise(training.values[:, genes], self.means_[genes], self.scales_[genes])
         order = order_genes(chosen)
         self.genes_, values = genes[order], torch.from_numpy(chosen.take(order, axis=1))

@@ -64,7 +64,7 @@ class NetworkClassifier(GeneClassifier):
     def _fit(self, training: Training) -> None:
         sizes, classes = self.sizes(), len(self.classes_)
         recipe = choose_recipe(self.recipe, epochs=self.epochs, batch_size=self.batch_size)
-        device = choose_device(self.device)
+        device = choose_device(self.device, cells=training.values.size)
         generator = np.random.default_rng(self.random_state)
         values = _room_for(training, device)
         for place, block in self._standardised_blocks(training):

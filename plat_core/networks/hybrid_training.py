@@ -9,9 +9,8 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from torch.optim.adam import adam
 
+from plat_core.networks.descent import Adam, sample_losses
 from plat_core.networks.devices import training_dtype
 from plat_core.networks.hybrid import HIDDEN, GeneAttention, SequencePath, draw_start
 from plat_core.networks.replay import Replay
@@ -69,11 +68,8 @@ class Lesson:
     def loss(self, logits: Tensor, rows: Tensor) -> Tensor:
         """Cross-entropy, in which each class has the same total weight."""
         targets = self.targets[rows]
-        if logits.shape[1] == 1:
-            losses = binary_cross_entropy_with_logits(logits[:, 0], targets.float(), reduction="none")
-        else:
-            losses = cross_entropy(logits, targets, reduction="none")
-        return (losses / self.class_sizes[targets]).mean() * len(self.targets) / self.classes
+        losses = sample_losses(logits, targets) / self.class_sizes[targets]
+        return losses.mean() * len(self.targets) / self.classes
 
     def batches(self, size: int, generator: np.random.Generator) -> Sequence[Tensor]:
         """The fitting rows, shuffled. A small cohort gets smaller batches, so that an epoch makes headway."""
@@ -120,7 +116,7 @@ def train_attention(
         draw_start(attention, generator, start)
         attention.to(device)
         head = torch.zeros(genes, count_outputs(lesson.classes), device=device, requires_grad=True)
-        step = _adam([head, *attention.parameters()], setting.rate)
+        optimiser = Adam([head, *attention.parameters()], rate=setting.rate)
 
         def loss(rows: Tensor, dropout: Tensor | None = None) -> Tensor:
             batch = values[rows]
@@ -131,7 +127,7 @@ def train_attention(
         for _ in range(_ATTENTION_EPOCHS):
             for rows in lesson.batches(batch_size, generator):
                 kept = generator.random((len(rows), HIDDEN), np.float32) >= setting.dropout
-                step(loss(rows, torch.from_numpy(kept).to(device) / (1 - setting.dropout)))
+                optimiser.descend(loss(rows, torch.from_numpy(kept).to(device) / (1 - setting.dropout)))
         with torch.no_grad():
             return loss(lesson.checking).item(), attention, setting
 
@@ -146,13 +142,13 @@ def train_sequence(weighted: Tensor, lesson: Lesson, *, epochs: int, seed: int) 
         network = SequencePath(genes=weighted.shape[1], outputs=count_outputs(lesson.classes))
     draw_start(network, generator, {"output.weight": torch.zeros(network.output.weight.shape)})
     network.to(weighted.device)
-    step = _adam(list(network.parameters()), _SEQUENCE_RATE)
+    optimiser = Adam(list(network.parameters()), rate=_SEQUENCE_RATE)
     # BatchNorm keeps the last batch's means and variances. Those of an epoch are averaged here.
     latest = [buffer for name, buffer in network.named_buffers() if "running" in name]
     totals = [torch.zeros_like(buffer) for buffer in latest]
 
     def learn(rows: Tensor) -> None:
-        step(lesson.loss(network(weighted[rows]), rows))
+        optimiser.descend(lesson.loss(network(weighted[rows]), rows))
         for total, buffer in zip(totals, latest, strict=True):
             total.add_(buffer)
 
@@ -174,21 +170,3 @@ def train_sequence(weighted: Tensor, lesson: Lesson, *, epochs: int, seed: int) 
             break
     network.load_state_dict(best)
     return network
-
-
-def _adam(parameters: list[Tensor], rate: float) -> Callable[[Tensor], None]:
-    """A function that takes one step down a loss. torch's optimiser class takes a second to import."""
-    momenta, variances = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-    steps = [torch.zeros((), device=parameter.device) for parameter in parameters]
-
-    def step(loss: Tensor) -> None:
-        # The fused kernel reads a gradient in memory order, whatever its strides.
-        gradients = [gradient.contiguous() for gradient in torch.autograd.grad(loss, parameters)]
-        with torch.no_grad():
-            adam(
-                parameters, gradients, momenta, variances, [], steps,
-                lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
-                fused=True, amsgrad=False, maximize=False,
-            )  # fmt: skip
-
-    return step

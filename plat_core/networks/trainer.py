@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
-from torch.optim.adam import adam
+from torch.nn.functional import one_hot
 
-from plat_core.networks.devices import training_dtype
+from plat_core.networks.descent import Adam, sample_losses
+from plat_core.networks.devices import free_bytes, training_dtype
 from plat_core.networks.forward import logits_from_inputs
 from plat_core.networks.layers import Weights
 from plat_core.networks.recipes import Recipe
@@ -95,13 +96,8 @@ def _stack_size(sizes: Sizes, inputs: Tensor, batch: int, members: int) -> int:
     if inputs.device.type == "cpu":
         most = min(_CPU_ACTIVATIONS // activations, _CPU_WEIGHTS // weights)
     else:
-        free = (
-            torch.cuda.mem_get_info(inputs.device)[0]
-            if inputs.is_cuda
-            else torch.mps.recommended_max_memory()
-        )
         # A step keeps some tens of layers' activations and several copies of each weight, of 4 bytes each.
-        most = free // 2 // (4 * (64 * activations + 8 * weights))
+        most = free_bytes(inputs.device) // 2 // (4 * (64 * activations + 8 * weights))
     return math.ceil(members / math.ceil(members / max(most, 1)))
 
 
@@ -147,20 +143,17 @@ class _Stack:
 
         self.working = self.master.to(self.dtype)
         self.weights = {name: weight.requires_grad_() for name, weight in self.unpack(self.working).items()}
-        gradient, momentum, variance = (torch.zeros_like(self.master) for _ in range(3))
+        gradient = torch.zeros_like(self.master)
         self.gradients = list(self.unpack(gradient).values())
+        # The first layer's matrix lies first in the buffer, and has a rate and a penalty of its own.
         border = self.size * self.counts[0]
-        self.groups = [
+        adam = partial(Adam, momentum=recipe.momentum)
+        self.optimisers = [
             (
-                [[buffer[part]] for buffer in (self.master, gradient, momentum, variance)],
-                torch.zeros((), device=device),
-                rate,
-                decay,
-            )
-            for part, rate, decay in (
-                (slice(border), recipe.first_rate, recipe.first_decay),
-                (slice(border, None), recipe.rate, 0.0),
-            )
+                adam([self.master[:border]], rate=recipe.first_rate, decay=recipe.first_decay),
+                gradient[:border],
+            ),
+            (adam([self.master[border:]], rate=recipe.rate), gradient[border:]),
         ]
 
     def unpack(self, buffer: Tensor) -> Weights:
@@ -182,30 +175,17 @@ class _Stack:
             gradients = torch.autograd.grad(losses.sum(), list(self.weights.values()))
         for target, gradient in zip(self.gradients, gradients, strict=True):
             target.copy_(gradient)
-        self._update()
+        for optimiser, gradient in self.optimisers:
+            optimiser.step([gradient])
+        self.working.copy_(self.master)
         self.epoch_losses.add_(losses.detach(), alpha=1 / self.batches.shape[1])
 
     def _losses(self, rows: Tensor) -> Tensor:
         values = self.problem.inputs.index_select(0, rows.flatten()).to(self.dtype).view(*rows.shape, -1)
         if self.focus is not None:
             values *= self.focus
-        logits, targets = (
-            logits_from_inputs(self.sizes, self.weights, values).float(),
-            self.problem.targets[rows],
-        )
-        if logits.shape[1] == 1:
-            return binary_cross_entropy_with_logits(logits[:, 0], targets.float(), reduction="none").mean(1)
-        return cross_entropy(logits, targets, reduction="none").mean(1)
-
-    def _update(self) -> None:
-        # The function, because the optimiser class imports torch's compiler, which takes longer than a fit.
-        for (weights, gradient, momentum, variance), step, rate, decay in self.groups:
-            adam(
-                weights, gradient, momentum, variance, [], [step],
-                lr=rate, beta1=self.recipe.momentum, beta2=0.999, eps=1e-8, weight_decay=decay,
-                fused=True, amsgrad=False, maximize=False,
-            )  # fmt: skip
-        self.working.copy_(self.master)
+        logits = logits_from_inputs(self.sizes, self.weights, values).float()
+        return sample_losses(logits, self.problem.targets[rows]).mean(1)
 
     def _draw_weights(self, generators: Sequence[np.random.Generator]) -> Tensor:
         noise = torch.from_numpy(np.stack([draw.random(sum(self.counts), np.float32) for draw in generators]))

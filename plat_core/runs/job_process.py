@@ -62,7 +62,7 @@ def _take_turn(job: Job) -> tuple[JobContext, BaseFileLock]:
                     lock.acquire(blocking=False)
                 except Timeout:
                     continue
-                return JobContext(job, f"cuda:{place}" if gpus else "auto"), lock
+                return JobContext(job, f"cuda:{place}" if gpus > 1 else "auto"), lock
         _wait(job, "Waiting for a running job to finish")
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from plat_core import BAHClassifier, FTTransformerClassifier, MLPClassifier, PLATClassifier
 from plat_core.networks import replay, trainer
-from plat_core.networks.devices import choose_device
+from plat_core.networks.devices import choose_device, describe_device, free_bytes
 from plat_core.networks.recipes import RECIPES, choose_recipe
 from plat_core.networks.sizes import PLATSizes
 from plat_core.networks.trainer import train
@@ -77,3 +77,15 @@ def test_a_cuda_device_that_really_runs_out_of_memory_gives_the_same_losses():
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert torch.cuda.memory_stats()["num_ooms"] > failures
     torch.testing.assert_close(in_parts[:, 0], whole[:, 0], atol=0.01, rtol=0.05)
+
+
+@needs_cuda
+def test_a_gpu_that_others_have_filled_is_passed_over():
+    held = torch.empty(free_bytes(torch.device("cuda")) - 2**29, dtype=torch.uint8, device="cuda")
+    try:
+        assert describe_device(cells=1) == "CPU"
+        values, targets = planted(60, 100)
+        assert PLATClassifier().fit(values, targets).score(values, targets) > 0.8
+    finally:
+        del held
+        torch.cuda.empty_cache()

@@ -4,7 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plat_core.networks import trainer
+from plat_core import InputError
+from plat_core.networks import descent, devices, trainer
 from plat_core.networks.recipes import RECIPES, choose_recipe
 from plat_core.networks.sample_space import correlation_with_label, find_axes, pose_problem
 from plat_core.networks.sizes import MLPSizes, PLATSizes
@@ -52,7 +53,7 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_stacks_and_the_same_resul
 
 def test_no_step_reads_a_value_back(monkeypatch):
     """Tensors on the meta device have no values, so a step that waited for one would raise."""
-    monkeypatch.setattr(trainer, "adam", lambda *buffers, **settings: None)
+    monkeypatch.setattr(descent, "adam", lambda *buffers, **settings: None)
     problem, recipe = make_problem(device="meta"), RECIPES["single"]
     stack = trainer._Stack(PLATSizes(), problem, recipe, problem.members, recipe.batches(32))
     stack.run_epoch(0)
@@ -99,3 +100,13 @@ def test_a_members_axes_ignore_the_values_of_its_left_out_samples(samples):
         for each, labels in ((values, targets), (changed, flipped))
     )
     torch.testing.assert_close(first, second)
+
+
+def test_auto_passes_over_a_full_gpu_and_a_chosen_one_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(devices, "free_bytes", lambda gpu: 2 * 2**30)
+    assert devices.choose_device(cells=10**8).type == "cuda"
+    assert devices.choose_device(cells=10**9).type == "cpu"
+    with pytest.raises(InputError, match=r"cuda:0 has 2\.0 GiB free, and this needs 4\.7"):
+        devices.choose_device("cuda:0", cells=10**9)

@@ -12,8 +12,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from plat_core.data.cohort import explained_classes
 from plat_core.inference.baselines import forest_logits
 from plat_core.models.base import GeneClassifier, Training
+from plat_core.networks.sizes import check_whole_number
 
 _FEWEST_CELLS_FOR_THREADS = 10**6
+_MOST_TREES = 100_000
 _STEPS_IN_A_DEVIATION = 4
 
 
@@ -40,6 +42,7 @@ class RandomForestClassifier(GeneClassifier):
         return forest_logits(vars(self), standardised)
 
     def _fit(self, training: Training) -> None:
+        check_whole_number("trees", self.trees, _MOST_TREES)
         values, classes = self._standardise_training(training), len(self.classes_)
         # Sorting is most of a tree's work, and is twice as quick among ties. A cut lies midway between two
         # rounded values, so it parts the exact ones in the same way.
@@ -48,9 +51,9 @@ class RandomForestClassifier(GeneClassifier):
         values /= _STEPS_IN_A_DEVIATION
         # On a small cohort a tree is mostly Python, and threads would only wait for each other.
         threads = cpu_count() if values.size >= _FEWEST_CELLS_FOR_THREADS else 1
-        generators = np.random.default_rng(self.random_state).spawn(self.trees)
+        seeds = np.random.default_rng(self.random_state).integers(2**63, size=self.trees)
         with ThreadPoolExecutor(threads) as pool:
-            grown = list(pool.map(partial(_grow_tree, values, training.targets, classes), generators))
+            grown = list(pool.map(partial(_grow_tree, values, training.targets, classes), seeds))
 
         names = ("children_left", "children_right", "feature", "threshold", "weighted_n_node_samples")
         self.nodes_ = {name: np.concatenate([getattr(tree, name) for tree in grown]) for name in names}
@@ -63,8 +66,9 @@ class RandomForestClassifier(GeneClassifier):
         )
 
 
-def _grow_tree(values: np.ndarray, targets: np.ndarray, classes: int, generator: np.random.Generator) -> Any:
+def _grow_tree(values: np.ndarray, targets: np.ndarray, classes: int, seed: int) -> Any:
     """One tree's ``tree_``, from a bootstrap sample, as scikit-learn's forest grows it between its checks."""
+    generator = np.random.default_rng(seed)
     draws = np.bincount(generator.integers(len(values), size=len(values)), minlength=len(values))
     # The variance of 0s and 1s is half of their Gini impurity, so it chooses the same cuts with less work.
     kind = DecisionTreeRegressor if classes == 2 else DecisionTreeClassifier

@@ -108,6 +108,11 @@ def test_the_forest_votes_and_ranks_genes_as_scikit_learns_does(classes):
     assert (ours.predict(values) == targets).all()
 
 
+def test_a_forest_needs_trees():
+    with pytest.raises(InputError, match="trees"):
+        RandomForestClassifier(0).fit(*planted())
+
+
 def test_threads_do_not_change_the_forest(monkeypatch):
     alone = RandomForestClassifier(20).fit(*planted())
     monkeypatch.setattr(forest, "_FEWEST_CELLS_FOR_THREADS", 0)

@@ -1,5 +1,6 @@
 """Where the bundled files and the user's own files live, and how to write there safely."""
 
+import json
 import os
 import shutil
 import uuid
@@ -33,3 +34,9 @@ def staged(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft)
         else:
             draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: object) -> None:
+    """Write a file whole, with NumPy's numbers and arrays as Python's."""
+    with staged(path) as draft:
+        draft.write_text(json.dumps(content, indent=1, default=lambda value: value.tolist()), "utf-8")

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from plat_core.data.storage import map_arrays
 from plat_core.inference.scores import State
-from plat_core.runs.folders import write_json
+from plat_core.paths import write_json
 
 _Fitted = TypeVar("_Fitted")
 

@@ -15,21 +15,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plat_core.errors import InputError
-from plat_core.paths import staged
+from plat_core.paths import write_json
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
 PATIENTS = "patients"
-
-
-def write_json(path: Path, content: object) -> None:
-    with staged(path) as draft:
-        # NumPy's numbers and arrays become Python's.
-        draft.write_text(
-            json.dumps(content, indent=1, default=lambda value: value.tolist()), encoding="utf-8"
-        )
 
 
 def delete_folder(folder: Path) -> None:

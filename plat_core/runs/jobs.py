@@ -19,8 +19,8 @@ from typing import Any, Literal
 import psutil
 
 from plat_core.errors import DISK_FULL
-from plat_core.paths import home_folder
-from plat_core.runs.folders import delete_folder, write_json
+from plat_core.paths import home_folder, write_json
+from plat_core.runs.folders import delete_folder
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from plat_core import __version__
 from plat_core.errors import InputError, name_some
-from plat_core.studies.outcomes import write_record
+from plat_core.paths import write_json
 from plat_core.studies.protocols import PROTOCOLS, Study
 
 FORMAT = 1
@@ -33,7 +33,7 @@ class Record:
     version: str = __version__
 
     def write(self, folder: Path) -> None:
-        write_record(folder / RECORD, {"format": FORMAT, **vars(self), "study": vars(self.study)})
+        write_json(folder / RECORD, {"format": FORMAT, **vars(self), "study": vars(self.study)})
 
 
 def _read_study(settings: dict[str, Any]) -> Study:

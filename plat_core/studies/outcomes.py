@@ -10,7 +10,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from plat_core.paths import staged
+from plat_core.paths import staged, write_json
 
 Row = dict[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -36,7 +36,7 @@ def save_outcome(outcome: Outcome, path: Path) -> None:
         }
         with staged(path.with_suffix(".safetensors")) as draft:
             save_file(flat, draft)
-    write_record(path, vars(outcome) | {"arrays": bool(outcome.arrays)})
+    write_json(path, vars(outcome) | {"arrays": bool(outcome.arrays)})
 
 
 def load_outcome(path: Path, *, arrays: bool) -> Outcome | None:
@@ -53,8 +53,3 @@ def load_outcome(path: Path, *, arrays: bool) -> Outcome | None:
         return replace(outcome, arrays=dict(groups))
     except (OSError, ValueError, KeyError, TypeError, SafetensorError):
         return None
-
-
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    with staged(path) as draft:
-        draft.write_text(json.dumps(record, indent=1, default=lambda number: number.item()), encoding="utf-8")

@@ -1,14 +1,15 @@
-"""Reading a table with every check, against pandas reading it with none.
+"""Reading a table with every check, against pandas or anndata reading it with none.
 
 Run as ``python -m benchmarks.reading``.
 """
 
 import argparse
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import anndata
 import numpy as np
 import pandas as pd
 
@@ -26,7 +27,12 @@ def measure(folder: Path, genes: int, samples: int) -> Iterator[tuple[object, ..
     )
     logs = np.log2(counts + 1).round(4)
     sheet = folder / "samples.csv"
-    pd.DataFrame({"status": random.choice(["Positive", "Negative"], samples)}, index=ids).to_csv(sheet)
+    pd.DataFrame({"status": np.resize(["Positive", "Negative"], samples)}, index=ids).to_csv(sheet)
+
+    def row(title: str, path: Path, plain_way: Callable[[], object]) -> tuple[object, ...]:
+        plat, plain = side_by_side(partial(read_cohort, path, sheet, "status", cache=False), plain_way)
+        return title, plat, plain, plain / plat
+
     for title, name, table, options in (
         ("Counts, CSV", "counts.csv", counts, {}),
         ("Log values, TSV", "logs.tsv", logs, {"sep": "\t"}),
@@ -34,14 +40,25 @@ def measure(folder: Path, genes: int, samples: int) -> Iterator[tuple[object, ..
         ("Log values, decimal commas", "commas.csv", logs, {"sep": ";", "decimal": ","}),
         ("Counts, gzipped", "counts.csv.gz", counts, {"compression": {"method": "gzip", "compresslevel": 1}}),
         ("Counts, samples in rows", "wide.csv", counts.T, {}),
+        ("Counts, 12 samples", "few.csv", counts.iloc[:, :12], {}),
     ):
         path = folder / name
         table.to_csv(path, **options)
         options.pop("compression", None)
-        ours = partial(read_cohort, path, sheet, "status", cache=False)
-        plat, pandas = side_by_side(ours, partial(pd.read_csv, path, index_col=0, **options))
+        yield row(title, path, partial(pd.read_csv, path, index_col=0, **options))
         path.unlink()
-        yield title, plat, pandas, pandas / plat
+
+    logs.to_parquet(path := folder / "logs.parquet")
+    yield row("Log values, Parquet", path, partial(pd.read_parquet, path))
+    anndata.AnnData(logs.T.astype(np.float32)).write_h5ad(path := folder / "logs.h5ad")
+    yield row("Log values, h5ad", path, partial(anndata.read_h5ad, path))
+
+    (path := folder / "htseq").mkdir()
+    files = {sample: path / f"{sample}.counts" for sample in ids[:30]}
+    for sample, file in files.items():
+        counts[sample].to_csv(file, sep="\t", header=False)
+    read_one = partial(pd.read_csv, sep="\t", header=None, index_col=0)
+    yield row("Counts, 30 HTSeq files", path, lambda: pd.concat(map(read_one, files.values()), axis=1))
 
 
 def main() -> None:
@@ -54,7 +71,7 @@ def main() -> None:
             [
                 f"{arguments.genes:,} × {arguments.samples:,}",
                 "read_cohort, s",
-                "read_csv, s",
+                "Plain, s",
                 "Times as fast",
             ],
             measure(Path(folder), arguments.genes, arguments.samples),

@@ -40,11 +40,12 @@ def detect_scale(values: np.ndarray) -> Scale:
     whole = np.mean(measured == np.rint(measured))
     if whole == 1:
         return "counts"
-    middle, top = np.quantile(measured, [0.5, 0.999])
-    if top <= _HIGHEST_LOG:
+    if measured.max() <= _HIGHEST_LOG or np.quantile(measured, 0.999) <= _HIGHEST_LOG:
         return "log"
     # Salmon and RSEM split only ambiguous reads, which leaves many of their counts whole.
-    if whole > 0.25 or (middle > 1 and np.mean([_in_even_steps(sample) for sample in samples[:30]]) > 0.3):
+    if whole > 0.25 or (
+        np.median(measured) > 1 and np.mean([_in_even_steps(sample) for sample in samples[:30]]) > 0.3
+    ):
         return "counts"
     return "linear"
 

@@ -8,6 +8,8 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from plat_core import InputError, read_cohort, read_measurements
@@ -198,6 +200,32 @@ def test_untidy_sheets_give_the_planted_labels(write, counts, text):
     assert_planted(read_cohort(counts, write("other.txt", text), "tissue"))
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "utf-8") for word in ("TNF-α", "żółć", "опухоль", "腫瘍")),
+        *((word, encoding) for word in ("Tête", "Señal µ") for encoding in ("cp1252", "utf-8-sig", "utf-16")),
+        ("肿瘤", "gbk"),
+        ("Tumour", "utf-16-le"),
+    ],
+)
+def test_names_among_numbers_keep_their_letters(write, word, encoding):
+    logs = np.log2(COUNTS + 1).round(2).rename(index={"PGR": word})
+    table = write("x.csv", logs.to_csv(index_label="gene, or probe").encode(encoding))
+    rows = SHEET.assign(site=word).to_csv(index=False)
+    cohort = read_cohort(table, write("s.csv", rows.encode(encoding)), "tissue")
+    assert_planted(cohort, logs)
+    assert set(cohort.samples["site"]) == {word}
+
+
+@pytest.mark.parametrize("cut", [-30, 0, 1])
+def test_a_letter_at_or_past_the_end_of_the_sampled_start_is_kept(write, sheet, monkeypatch, cut):
+    values = COUNTS.rename(index={"MAX": "β-actin"})
+    text = values.to_csv()
+    monkeypatch.setattr("plat_core.data.reading.files._START_BYTES", text.index("β") + cut)
+    assert_planted(read_cohort(write("x.csv", text), sheet, "tissue"), values)
+
+
 def test_numbered_samples_are_not_joined_to_row_numbers(write):
     numbers = list(range(1, 13))
     rows = SHEET.assign(sample=numbers)[::-1].set_axis(numbers)
@@ -242,6 +270,25 @@ def test_parquet_with_samples_in_rows_and_as_a_sheet(tmp_path, counts):
     assert_planted(read_cohort(counts, tmp_path / "s.parquet", "tissue"))
 
 
+def test_parquet_columns_of_one_name_with_gaps_in_several_row_groups(tmp_path):
+    columns = [IDS, *COUNTS.to_numpy(), [None, *[5] * 11]]
+    pq.write_table(pa.table(columns, ["sample", *GENES, "PGR"]), tmp_path / "x.parquet", row_group_size=5)
+    expected = COUNTS.T.copy()
+    expected.loc[IDS[1] :, "PGR"] += 5
+    np.testing.assert_array_equal(read_measurements(tmp_path / "x.parquet").expression, expected)
+
+
+@pytest.mark.parametrize(("stored", "held"), [("int32", float), ("float32", np.float32), ("float64", float)])
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_dense_h5ad_for_all_or_some_samples(tmp_path, write, stored, held, step):
+    import anndata
+
+    obs, var = (pd.DataFrame(index=pd.Index(names, dtype=object)) for names in (IDS, GENES))
+    anndata.AnnData(COUNTS.T.to_numpy(stored), obs, var).write_h5ad(tmp_path / "x.h5ad")
+    measurements = read_measurements(tmp_path / "x.h5ad", write("s.csv", SHEET[::step].to_csv(index=False)))
+    np.testing.assert_array_equal(measurements.expression, COUNTS.T[::step].to_numpy(held), strict=True)
+
+
 def test_a_sparse_h5ad_layer_for_chosen_samples(tmp_path):
     import anndata
     from scipy import sparse
@@ -284,6 +331,13 @@ def test_a_folder_with_a_file_for_each_sample(tmp_path, write, sheet, pattern, c
     assert cohort.expression.index.tolist() == IDS
     alone = read_measurements(paths[0]).expression
     assert alone.iloc[0].tolist() == COUNTS["BR01"].tolist()
+
+
+def test_packed_per_sample_files_are_matched_by_their_names(write, sheet):
+    packed = {
+        name: pa.compress(COUNTS[name].to_csv(header=False).encode(), "zstd", asbytes=True) for name in IDS
+    }
+    assert_planted(read_cohort([write(f"{name}.counts.zst", packed[name]) for name in IDS], sheet, "tissue"))
 
 
 def test_another_column_of_per_sample_files(write):

@@ -23,7 +23,7 @@ def cached(read: Callable[[], Measurements], *, key: str) -> Measurements:
         entry = home_folder("cache") / f"matrix-{key}"
     except OSError:
         return read()
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, SafetensorError):
         measurements = open_measurements(entry)
         entry.touch()
         return measurements

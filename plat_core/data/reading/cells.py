@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from plat_core.errors import InputError
 
@@ -42,6 +43,11 @@ def cell_text(value: object) -> str:
     if value is None or value is pd.NA or (isinstance(value, float) and np.isnan(value)):
         return ""
     return tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+
+
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Mark the texts that match in full. On a whole column, Arrow does so many times faster than ``re``."""
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
 def is_comment(line: str) -> bool:

@@ -33,6 +33,7 @@ _FOREIGN = {
     (b"version https://git-lfs",): "only a Git LFS pointer. Fetch the data with git lfs pull",
     (b"%%MatrixMarket",): "a Matrix Market file, which has no names. Save the data as h5ad",
 }
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "mac_roman"]
 _START_BYTES = 4 * 2**20
 
 
@@ -49,7 +50,7 @@ class Text:
         line = self.stream.readline(limits.MOST_LINE_BYTES)
         if len(line) == limits.MOST_LINE_BYTES:
             raise InputError(f"A line of {self.name} is longer than {len(line) >> 20} MB. It is not a table.")
-        return line
+        return line.removeprefix("\ufeff")
 
     def blocks(self, size: int, *, most: int) -> Iterator[str]:
         """The rest of the text, in runs of whole lines."""
@@ -77,8 +78,7 @@ def check_file(path: Path) -> None:
 
 def file_kind(path: Path) -> Kind:
     check_file(path)
-    with _unpacked(path) as (stream, _):
-        start = stream.read(512)
+    start = _start(path, 512)
     for marks, advice in _FOREIGN.items():
         if start.startswith(marks):
             raise InputError(f"{path.name} is {advice}.")
@@ -89,17 +89,21 @@ def file_kind(path: Path) -> Kind:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[Text]:
-    with _unpacked(path) as (stream, _):
-        start = stream.read(_START_BYTES)
-    if len(start) == _START_BYTES:
-        start = start.rstrip(bytes(range(128, 256)))  # the cut may fall inside a character
-    match = charset_normalizer.from_bytes(start, threshold=1).best()
-    if match is None:
-        raise InputError(f"{path.name} is not a text table, a workbook, a Parquet file or an h5ad file.")
+    start = _start(path, _START_BYTES)
+    # Numbers and ids look like noise in every language, so no text is sampled for its looks (chunk_size).
+    encoding = charset_normalizer.from_bytes(start, steps=1, chunk_size=0, cp_isolation=_ENCODINGS)[
+        0
+    ].encoding
     with _unpacked(path) as (stream, share_read):
-        encoding = "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
-        size = max(len(start), path.stat().st_size)
-        yield Text(path.name, size, io.TextIOWrapper(stream, encoding, errors="replace"), share_read)
+        text = io.TextIOWrapper(stream, encoding, errors="replace")
+        yield Text(path.name, max(len(start), path.stat().st_size), text, share_read)
+
+
+def _start(path: Path, size: int) -> bytes:
+    """Up to ``size`` unpacked bytes, which do not end in the middle of a character."""
+    with _unpacked(path) as (stream, _):
+        start = stream.read(size)
+    return start.rstrip(bytes(range(128, 256))) if len(start) == size else start
 
 
 @contextmanager

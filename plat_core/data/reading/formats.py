@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from plat_core.data.reading.files import file_kind, open_text
+from plat_core.data.reading.files import Kind, file_kind, open_text
 from plat_core.data.reading.h5ad import read_h5ad
 from plat_core.data.reading.matrix import load_genes_in_columns, load_genes_in_rows
 from plat_core.data.reading.orientation import find_orientation
@@ -23,9 +23,9 @@ def read_matrix(
     path: Path, source: Source, *, known_ids: set[str], select: Selector, progress: Progress
 ) -> Matrix:
     """Read one file. ``known_ids`` are the sample sheet's likely ids, in their loose form."""
-    if file_kind(path) == "h5ad":
+    if (kind := file_kind(path)) == "h5ad":
         return read_h5ad(path, layer=source.value_column, select=select, progress=progress)
-    with _open_table(path, source, known_ids, progress) as table:
+    with _open_table(path, kind, source, known_ids, progress) as table:
         genes_in, sure = (source.genes_in, True) if source.genes_in else find_orientation(table, known_ids)
         if not sure:
             notice = f"Assumed that the genes are the {genes_in} of {path.name}, from its shape (--genes-in)."
@@ -42,8 +42,9 @@ def read_matrix(
 
 
 @contextmanager
-def _open_table(path: Path, source: Source, known_ids: set[str], progress: Progress) -> Iterator[Table]:
-    kind = file_kind(path)
+def _open_table(
+    path: Path, kind: Kind, source: Source, known_ids: set[str], progress: Progress
+) -> Iterator[Table]:
     if kind == "parquet":
         with open_parquet(path, progress) as table:
             yield table

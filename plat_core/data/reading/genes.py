@@ -1,39 +1,43 @@
 """Leave one row for each gene: drop what is no gene, and merge repeats."""
 
-import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from plat_core.data.cohort import Scale
-from plat_core.data.reading.cells import cell_text
-from plat_core.data.reading.names import find_clinical, is_total, made_unique
+from plat_core.data.reading.cells import cell_text, matching
+from plat_core.data.reading.names import CLINICAL, TOTAL, made_unique
 from plat_core.data.reading.table import Matrix, keep_rows
 from plat_core.errors import InputError, name_some
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = re.compile(
+_DATE = (
     rf"(?i)\d\d?[-. /]{_MONTH}([-. /]\d{{2,4}})?|{_MONTH}[- /]\d\d?"
     r"|\d{1,4}[-./]\d\d?[-./]\d{1,4}( [\d:]+)?"
 )
-_SERIAL_DATE = re.compile(r"(3[6-9]|4\d)\d{3}")
-_LOST = {"", "?", "-", "--", "---", ".", "NA", "N/A", "#N/A", "nan", "NaN", "null"}
+_SERIAL_DATE = r"(3[6-9]|4\d)\d{3}"
+_LOST = ["", "?", "-", "--", "---", ".", "NA", "N/A", "#N/A", "nan", "NaN", "null"]
 _LARGEST_VALUE = 1e30
 
 
 def drop_other_rows(matrix: Matrix) -> Matrix:
     """Set aside totals, footers and facts about the samples, and refuse a matrix with nothing else."""
-    values, genes, notices = matrix.values, np.array(matrix.genes, object), list(matrix.notices)
-    if not len(genes):
+    values, genes, notices = matrix.values, matrix.genes, list(matrix.notices)
+    if not genes:
         raise InputError("The expression table has no rows of numbers. Check that it is complete.")
-    highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
-    if np.isnan(highest).all():
+    last = next((row for row in reversed(range(len(genes))) if not np.isnan(values[row]).all()), None)
+    if last is None:
         raise InputError("Every value in the expression table is missing. Export it again, with its numbers.")
-    footer = np.logical_and.accumulate(np.isnan(highest)[::-1])[::-1]
-    totals = np.array([is_total(gene) for gene in genes])
-    copies = np.array([gene.endswith("_PAR_Y") for gene in genes]) & (highest == 0)
-    clinical = find_clinical(matrix.genes) & ~(footer | totals)
+    names = pa.array(genes)
+    footer = np.arange(len(genes)) > last
+    totals = matching(names, TOTAL.pattern)
+    copies = np.array(pc.ends_with(names, "_PAR_Y"))
+    copies[copies] = np.fmax.reduce(values[copies], axis=1) == 0
+    clinical = matching(names, CLINICAL) & ~(footer | totals)
     for rows, what in (
         (footer, "Left out the last rows, which have no values"),
         (totals, "Left out rows that are totals, not genes"),
@@ -41,7 +45,7 @@ def drop_other_rows(matrix: Matrix) -> Matrix:
         (clinical, "Read these rows as facts about the samples, not as genes"),
     ):
         if rows.any():
-            notices.append(f"{what}: {name_some(gene or 'unnamed' for gene in genes[rows])}.")
+            notices.append(f"{what}: {name_some(gene or 'unnamed' for gene in compress(genes, rows))}.")
     facts = {
         genes[row]: [cell_text(value) for value in values[row].tolist()]
         for row in np.flatnonzero(clinical)
@@ -49,31 +53,26 @@ def drop_other_rows(matrix: Matrix) -> Matrix:
     }
     if not len(kept := np.flatnonzero(~(footer | totals | copies | clinical))):
         raise InputError(f"None of the rows of the expression table is a gene: {name_some(genes)}.")
-    infinite = kept[np.fmax(highest, -lowest)[kept] > _LARGEST_VALUE]
-    for row in infinite:
-        values[row, np.abs(values[row]) > _LARGEST_VALUE] = np.nan
-    if len(infinite):
-        notices.append(f"Read the infinite values of these genes as missing: {name_some(genes[infinite])}.")
-    samples = matrix.samples.assign(**facts)
-    return _with_rows(replace(matrix, samples=samples, notices=notices), kept)
+    return _with_rows(replace(matrix, samples=matrix.samples.assign(**facts), notices=notices), kept)
 
 
 def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
     """Add up the rows of one gene, or average them on a log scale. Rows whose name is lost stay apart."""
     genes, notices = matrix.genes, list(matrix.notices)
-    dates = set(filter(_DATE.fullmatch, genes))
-    if len(numbers := list(filter(str.isdecimal, genes))) < min(len(genes) / 10, 60):
-        dates |= set(filter(_SERIAL_DATE.fullmatch, numbers))
-    if dates:
+    names = pa.array(genes)
+    dated = matching(names, _DATE)
+    if 0 < pc.ascii_is_decimal(names).true_count < min(len(genes) / 10, 60):
+        dated |= matching(names, _SERIAL_DATE)
+    if dates := sorted({genes[row] for row in np.flatnonzero(dated)}):
         notices.append(
-            f"{len(dates):,} gene names look like dates ({name_some(sorted(dates))}), as a spreadsheet "
+            f"{len(dates):,} gene names look like dates ({name_some(dates)}), as a spreadsheet "
             "makes of MARCH1 or SEPT2. They are kept so, since a date can stand for more than one gene."
         )
-    lost = [gene in _LOST or gene in dates for gene in genes]
-    if sum(lost) > len(dates) + 1 or "" in genes:
-        notices.append(f"{sum(lost):,} rows have no usable gene name. They are kept apart and numbered.")
-    numbered = made_unique([gene or "unnamed" for gene in genes])
-    genes = [new if apart else gene for gene, new, apart in zip(genes, numbered, lost, strict=True)]
+    if (lost := dated | np.array(pc.is_in(names, pa.array(_LOST)))).any():
+        if lost.sum() > len(dates) + 1 or "" in genes:
+            notices.append(f"{lost.sum():,} rows have no usable gene name. They are kept apart and numbered.")
+        numbered = made_unique([gene or "unnamed" for gene in genes])
+        genes = [new if apart else gene for gene, new, apart in zip(genes, numbered, lost, strict=True)]
     repeated = np.zeros(len(genes), bool)
     if len(set(genes)) < len(genes):
         repeated = pd.Index(genes).duplicated()
@@ -90,9 +89,18 @@ def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
     return _with_rows(replace(matrix, genes=genes, notices=notices), np.flatnonzero(~repeated))
 
 
-def drop_empty_samples(matrix: Matrix) -> Matrix:
-    """Leave out samples that have no value at all, and count the values that others lack."""
+def note_gaps(matrix: Matrix) -> Matrix:
+    """Read infinite values as missing, count what is missing, and leave out samples that have nothing."""
     values, notices = matrix.values, list(matrix.notices)
+    # One pass clears most matrices: a single gap or huge value carries over into the sum of squares.
+    if np.einsum("ij,ij->", values, values) < _LARGEST_VALUE:
+        return matrix
+    sizes = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
+    if len(infinite := np.flatnonzero(sizes > _LARGEST_VALUE)):
+        for row in infinite:
+            values[row, np.abs(values[row]) > _LARGEST_VALUE] = np.nan
+        genes = name_some(matrix.genes[row] for row in infinite)
+        notices.append(f"Read the infinite values of these genes as missing: {genes}.")
     step = max(1, 2**20 // values.shape[1])
     missing = np.sum(
         [np.isnan(values[row : row + step]).sum(axis=0) for row in range(0, len(values), step)], axis=0

@@ -10,7 +10,8 @@ from plat_core.data.labels import plain_form
 
 _ENDINGS = re.compile(
     r"(?i)([._]?(Aligned|ReadsPerGene)\..*|(\.(sorted|markdup|dedup|htseq|counts?|genes|results|quant|rna_seq"
-    r"|augmented_star_gene_counts|bam|sam|cram|cel|sf|tab|tsv|csv|txt|xlsx?|parquet|gz|bz2|xz|zip))+)$"
+    r"|augmented_star_gene_counts|bam|sam|cram|cel|sf|tab|tsv|csv|txt|xlsx?|ods|gct|h5ad|parquet"
+    r"|gz|bz2|xz|zip|zst))+)$"
 )
 _BARCODE = re.compile(r"tcga-\w{2}-\w{4}(-\d\d.*)?")
 _NUMBER = re.compile(r"x?0*(\d+)(\.0)?")
@@ -114,10 +115,8 @@ def _file_form(name: str) -> str:
 _RULES: list[tuple[Callable[[str], list[str]], Callable[[str], str]]] = [
     (lambda name: [plain_form(name)], plain_form),
     (lambda name: [loose_form(name)], loose_form),
-    (
-        lambda name: [re.sub(r"^X(?=[\d.])", "", name)],
-        lambda name: re.sub(r"[^\w.]", ".", name),
-    ),  # R's make.names
+    # R's make.names
+    (lambda name: [re.sub(r"^X(?=[\d.])", "", name)], lambda name: re.sub(r"[^\w.]", ".", name)),
     (_file_forms, loose_form),
     (lambda name: [_file_form(name)], _file_form),
 ]

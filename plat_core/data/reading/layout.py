@@ -52,7 +52,7 @@ def find_layout(rows: list[list[str]], file_name: str, known_ids: Collection[str
     if not any(row[-1] for row in rows if len(row) == width):
         # Where rows end in a separator and the header does not, the header has not lost its first cell.
         rows = [[*row, ""] if len(row) == width - 1 and row[-1] else row for row in rows]
-    kinds = np.array([_kinds(_fitted(row, width)) for row in rows], np.int8)
+    kinds = np.array([list(map(_kind, _fitted(row, width))) for row in rows], np.int8)
     kinds[[is_comment(row[0]) and len(row) < width - 1 for row in rows]] = _EMPTY
     with_numbers = np.flatnonzero((kinds[:, 1:] == _NUMBER).any(axis=1) | (kinds[:, 0] == _NUMBER))
     if not len(with_numbers):
@@ -109,11 +109,10 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(widths, key=lambda width: (widths[width] * width, width))
 
 
-def _kinds(row: list[str]) -> list[int]:
-    return [
-        _NUMBER if cell.isdecimal() or is_number(cell) else _EMPTY if is_missing(cell) else _WORDS
-        for cell in row
-    ]
+def _kind(cell: str) -> int:
+    if cell.replace(".", "", 1).isdecimal() or is_number(cell):
+        return _NUMBER
+    return _EMPTY if is_missing(cell) else _WORDS
 
 
 def _fitted(row: list[str], width: int) -> list[str]:

@@ -1,7 +1,8 @@
 """Put together the files that a pipeline writes for each sample."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -38,22 +39,19 @@ def files_in(folder: Path, *, besides: Collection[Path]) -> tuple[list[Path], li
     endings = Counter(ending for name in names.values() if (ending := Path(name).suffix) not in _NOT_TABLES)
     for ending in (*_RESULT_FILES, *(ending for ending, _ in endings.most_common(1))):
         if files := [path for path in found if names[path].endswith(ending)]:
-            others = sorted({path.name for path in set(found) - set(files)})
-            return files, [
-                f"Read the *{ending} files in {folder.name}, not {name_some(others)}."
-            ] if others else []
+            others = name_some(sorted({path.name for path in set(found) - set(files)}))
+            return files, [f"Read the *{ending} files in {folder.name}, not {others}."] if others else []
     raise InputError(
         f"The folder {folder} holds no expression files. Give the folder with one file for each sample."
     )
 
 
-def combine(parts: Iterable[Matrix], paths: Sequence[Path], select: Selector) -> Matrix:
+def combine(parts: Iterator[Matrix], paths: Sequence[Path], select: Selector) -> Matrix:
     """Join the samples of several files on the genes that all of them have."""
-    first, described, notices = None, [], dict[str, None]()
-    for number, (path, part) in enumerate(zip(paths, parts, strict=True), start=1):
-        if first is None:
-            first, stack = part, RowStack(len(part.genes))
-            keys, shared = pd.Index(made_unique(part.genes)), np.ones(len(part.genes), bool)
+    first = next(parts)
+    stack, described, notices = RowStack(len(first.genes)), [], []
+    keys, shared = pd.Index(made_unique(first.genes), dtype=object), np.ones(len(first.genes), bool)
+    for number, (path, part) in enumerate(zip(paths, chain([first], parts), strict=True), start=1):
         values = part.values
         if part.genes != first.genes:
             rows = pd.Index(made_unique(part.genes)).get_indexer(keys)
@@ -65,14 +63,13 @@ def combine(parts: Iterable[Matrix], paths: Sequence[Path], select: Selector) ->
                     "counted with different annotations."
                 )
             if common < max(len(first.genes), len(part.genes)):
-                notices[
+                notices.append(
                     f"Kept only the genes that all files have; {path.name} differs from {paths[0].name}."
-                ] = None
+                )
             values, shared = values[rows], shared & (rows >= 0)
         stack.add(values.T, share_done=number / len(paths))
         described.append(part.samples)
-        notices |= dict.fromkeys(notice.replace(path.name, "the files") for notice in part.notices)
-    assert first is not None
+        notices += [notice.replace(path.name, "the files") for notice in part.notices]
     selection = select(pd.concat(described).fillna(""), "the expression files")
     kept = np.flatnonzero(shared)
     return Matrix(
@@ -80,5 +77,5 @@ def combine(parts: Iterable[Matrix], paths: Sequence[Path], select: Selector) ->
         genes=[first.genes[row] for row in kept],
         symbols=[first.symbols[row] for row in kept] if first.symbols else [],
         samples=selection.samples,
-        notices=[*list(notices)[:20], *selection.notices],
+        notices=[*list(dict.fromkeys(notices))[:20], *selection.notices],
     )

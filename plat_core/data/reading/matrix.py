@@ -40,14 +40,16 @@ def load_genes_in_rows(
         notices.append(
             f"These columns of {table.name} were not read as samples: {name_some(ignored, most=12)}."
         )
+    if not all(genes := body.texts[texts[0]]):
+        # cBioPortal leaves the symbol empty where a gene has only an Entrez id.
+        genes = [gene or other for gene, other in zip(genes, body.texts[spare], strict=True)]
     late = _facts(body.text_rows, [ids[place] for place in selection.places])
     if body.text_rows:
         rows = name_some(name or "unnamed" for name, _ in body.text_rows)
         notices.append(f"These rows of {table.name} hold words, and were not read as genes: {rows}.")
     return Matrix(
         values=body.values,
-        # cBioPortal leaves the symbol empty where a gene has only an Entrez id.
-        genes=[gene or other for gene, other in zip(body.texts[texts[0]], body.texts[spare], strict=True)],
+        genes=genes,
         symbols=[] if symbol is None else body.texts[symbol],
         samples=selection.samples.assign(
             **{name: late[name] for name in late if name not in selection.samples}

@@ -15,7 +15,7 @@ from plat_core.data.cohort import SIMULATED_PREFIX, Cohort, Measurements, Scale
 from plat_core.data.labels import label_cohort, label_columns
 from plat_core.data.reading.cache import cached
 from plat_core.data.reading.formats import read_matrix
-from plat_core.data.reading.genes import drop_empty_samples, drop_other_rows, merge_repeats
+from plat_core.data.reading.genes import drop_other_rows, merge_repeats, note_gaps
 from plat_core.data.reading.ids import loose_form, short_names
 from plat_core.data.reading.many_files import combine
 from plat_core.data.reading.numerals import Decimal
@@ -148,8 +148,9 @@ def _read(source: Source, files: list[Path], notices: list[str], progress: Progr
     else:
         matrix = combine(_read_each(files, source, known_ids, progress), files, select)
     progress(1, "Checking the genes")
-    matrix = drop_empty_samples(drop_other_rows(matrix))
-    simulated = matrix.samples.index.str.startswith(SIMULATED_PREFIX).all()
+    matrix = note_gaps(drop_other_rows(matrix))
+    ids = pd.Index(matrix.samples.index.tolist(), name="sample")
+    simulated = all(name.startswith(SIMULATED_PREFIX) for name in ids)
     scale = source.scale or ("simulated" if simulated else detect_scale(matrix.values.T))
     matrix = merge_repeats(matrix, scale)
     limits.check_size(genes=len(matrix.genes), samples=len(matrix.samples))
@@ -162,10 +163,12 @@ def _read(source: Source, files: list[Path], notices: list[str], progress: Progr
             f"{source.probes.name} gave symbols for {len(found):,} of {len(matrix.genes):,} probes."
         )
     values = matrix.values if matrix.values.flags.forc else np.ascontiguousarray(matrix.values)
-    ids = pd.Index(list(matrix.samples.index), name="sample")
+    genes = pd.Index(matrix.genes, dtype=str, name="gene")
+    facts = matrix.samples.to_numpy(object, copy=True)
+    facts[matrix.samples.isin(_NO_ANSWER).to_numpy(bool)] = np.nan
     return Measurements(
-        expression=pd.DataFrame(values.T, index=ids, columns=pd.Index(matrix.genes, name="gene"), copy=False),
-        samples=matrix.samples.set_axis(ids).astype(object).where(lambda cells: ~cells.isin(_NO_ANSWER)),
+        expression=pd.DataFrame(values.T, index=ids, columns=genes, copy=False),
+        samples=pd.DataFrame(facts, ids, matrix.samples.columns, dtype=object),
         scale=scale,
         name=short_names([files[0].name])[0] if len(files) == 1 else Path(os.path.commonpath(files)).name,
         notices=notices,

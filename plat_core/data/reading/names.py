@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from plat_core.data.gene_ids import map_genes
+from plat_core.data.reading.cells import matching
 
 MEASURES = (
     *("unstranded", "expected_count", "numreads", "est_counts", "raw_count", "raw_counts", "read_count"),
@@ -38,16 +40,20 @@ GENE_DETAIL = re.compile(
 )
 """Columns that describe a gene or sum up its row, and are not samples even when they hold numbers."""
 
-_TOTAL = re.compile(r"(?i)((grand|column|col).?)?(totals?|sums?|mean|average|median)([ :].*|_counts|_reads)?")
-_TALLY = re.compile(
-    r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|not_aligned"
+TOTAL = re.compile(
+    r"(?i:((grand|column|col).?)?(totals?|sums?|mean|average|median)([ :].*|_counts|_reads)?)"
+    r"|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|not_aligned"
     r"|alignment_not_unique"
 )
-_CLINICAL = re.compile(
+"""Rows that sum up the others, or count the reads that no gene got."""
+
+CLINICAL = (
     r"(?i)y|os|pfs|dfs|rfs|bmi|(.*[\W_])?(age|sex|gender|labels?|class|target|outcome|status|group|grade|stage"
     r"|batch|response|responder|survival|event|time|days|months|years|diagnosis|condition|treatment|subtype"
     r"|relapse|recurrence|purity|rin|plate|patient|subject|donor|replicate|phenotype)([\W_].*)?"
 )
+"""Names among a table's genes that are facts about the samples, such as age or a 0/1 label."""
+
 _GENE_ID = re.compile(
     r"(?i)ENS[A-Z]*[GT]\d{6}.*|.*_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|.+\|\d+|(gene|feature|probe|g)[\W_]?\d+"
 )
@@ -62,8 +68,7 @@ def is_heading(name: str) -> bool:
 
 
 def is_total(name: str) -> bool:
-    """Whether a row of this name sums up the others, or counts the reads that no gene got."""
-    return bool(_TALLY.fullmatch(name) or _TOTAL.fullmatch(name))
+    return TOTAL.fullmatch(name) is not None
 
 
 def look_like_genes(names: Sequence[str]) -> np.ndarray:
@@ -79,16 +84,12 @@ def look_like_samples(names: Sequence[str]) -> np.ndarray:
     return np.array([bool(_SAMPLE_ID.fullmatch(name)) for name in names], bool)
 
 
-def find_clinical(names: Sequence[str]) -> np.ndarray:
-    """Mark the names among a table's genes that are facts about the samples, such as age or a 0/1 label."""
-    return np.array([bool(_CLINICAL.fullmatch(name)) for name in names], bool)
-
-
 def find_clinical_columns(names: Sequence[str]) -> np.ndarray:
-    """Mark also any ordinary word that stands before or after columns of genes."""
-    marked = find_clinical(names)
-    wordy = [bool(re.match(r"[A-Z]?[a-z]{2}\D*$", name)) and name != "nan" for name in names]
-    if sum(wordy) < min(len(names) / 4, 200):
+    """Mark the clinical names, and any ordinary word that stands before or after columns of genes."""
+    texts = pa.array(names, pa.string())
+    marked = matching(texts, CLINICAL)
+    wordy = matching(texts, r"[A-Z]?[a-z]{2}\D*") & ~matching(texts, "nan")
+    if wordy.sum() < min(len(names) / 4, 200):
         for places in (range(len(names)), reversed(range(len(names)))):
             for place in places:
                 if marked[place] or is_heading(names[place]):

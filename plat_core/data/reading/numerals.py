@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plat_core.data.reading.cells import Cells
+from plat_core.data.reading.cells import Cells, matching
 from plat_core.errors import InputError
 
 Decimal = Literal["point", "comma"]
@@ -16,7 +16,7 @@ _MISSING = r"(?i:|na|n/a|nan|-nan|<na>|null|none|nd|n\.[ad]\.|missing|[-.?–—
 _NUMBER_LIKE = re.compile(r"(?i)[-+−]?(inf(inity)?|[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?)")
 _MISSING_CELL = re.compile(_MISSING)
 _PLAIN = r"(?i)^[-+]?(inf(inity)?|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)$"
-_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 _MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
@@ -79,8 +79,16 @@ class Numerals:
             return None
         with_gaps = np.frombuffer(parsed.buffers()[1], count=len(parsed))
         values = np.where(plain, with_gaps[::2].reshape(plain.shape), np.nan)
-        # Until the decimal mark is settled, only whole numbers are beyond doubt.
-        return None if decimal is None and ((values != np.rint(values)) & plain).any() else values
+        if (
+            decimal is None
+            and b"." in cells.data
+            and (fractions := plain & (values != np.rint(values))).any()
+        ):
+            # A point before three digits may part thousands, so those alone settle nothing.
+            if (np.frombuffer(cells.data, np.uint8)[cells.bounds[fractions, 1] - 4] == ord(".")).all():
+                return None
+            self.decimal = "point"
+        return values
 
     def _parse_any(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         encoded = cells.dictionary_encode()
@@ -98,13 +106,13 @@ class Numerals:
         if (first := pc.index(grouped, True).as_py()) >= 0:
             self.grouped[texts[first].as_py()] = bare[first].as_py()
         values = pc.if_else(pc.match_substring_regex(bare, _PLAIN), bare, "nan").cast(pa.float64()).to_numpy()
-        return values[places], (np.isnan(values) & ~_matching(texts, f"^{_MISSING}$"))[places]
+        return values[places], (np.isnan(values) & ~matching(texts, _MISSING))[places]
 
     def _find_decimal(self, texts: pa.Array, counts: np.ndarray) -> Decimal | None:
         """Weigh the distinct cells, which occur ``counts`` times each."""
-        either = _matching(texts, _EITHER)
-        point = counts[_matching(texts, r"^[-+]?([\d,'’ ]*\.\d+([eE].*)?|\d+(,\d{3}){2,})$") & ~either].sum()
-        comma = counts[_matching(texts, r"^[-+]?([\d.'’ ]*,\d+([eE].*)?|\d+(\.\d{3}){2,})$") & ~either].sum()
+        either = matching(texts, _EITHER)
+        point = counts[matching(texts, r"[-+]?([\d,'’ ]*\.\d+([eE].*)?|\d+(,\d{3}){2,})") & ~either].sum()
+        comma = counts[matching(texts, r"[-+]?([\d.'’ ]*,\d+([eE].*)?|\d+(\.\d{3}){2,})") & ~either].sum()
         if point or comma:
             return "comma" if comma > point else "point"
         if not either.any():
@@ -112,15 +120,15 @@ class Numerals:
         example = texts[int(either.argmax())].as_py()
         as_decimal: Decimal = "point" if "." in example else "comma"
         as_thousands: Decimal = "comma" if as_decimal == "point" else "point"
-        doubtful, whole = counts[either].sum(), counts[_matching(texts, r"^[-+]?[1-9]\d*$")].sum()
-        ungrouped = counts[_matching(texts, r"^[-+]?\d{4,}$")].sum()
+        doubtful, whole = counts[either].sum(), counts[matching(texts, r"[-+]?[1-9]\d*")].sum()
+        ungrouped = counts[matching(texts, r"[-+]?\d{4,}")].sum()
         quoted = self.delimiter in example
         if whole <= doubtful / 9:
             if not quoted:
                 return as_decimal
         elif quoted:
             return as_thousands
-        elif doubtful >= 50 and not ungrouped and (either & _matching(texts, "0$")).any():
+        elif doubtful >= 50 and not ungrouped and (either & matching(texts, ".*0")).any():
             # A program that writes the decimal 1.230 in full would not shorten 243.000 to 243.
             return as_thousands
         elif as_decimal == "point" and (self.delimiter == "," or ungrouped > doubtful / 4):
@@ -130,7 +138,3 @@ class Numerals:
             f"{re.sub('[.,]', '', example)} with a thousands separator. Say whether the decimal mark is a "
             "point or a comma (--decimal)."
         )
-
-
-def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 from plat_core.data import limits
 from plat_core.data.reading.cells import cell_texts, tidy
 from plat_core.data.reading.files import damaged, open_binary
-from plat_core.data.reading.table import Body, RowStack, Table
+from plat_core.data.reading.table import Body, Table, empty_matrix
 from plat_core.progress import Progress
 
-_CELLS_AT_A_TIME = 20_000_000
+_CELLS_AT_A_TIME = 2_000_000
 
 
 @contextmanager
@@ -22,6 +22,8 @@ def open_parquet(path: Path, progress: Progress) -> Iterator[Table]:
     with open_binary(path) as source:
         try:
             yield _as_table(pq.ParquetFile(source), path.name, progress)
+        except MemoryError:  # Arrow's is an ArrowException too
+            raise
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise damaged(path, error) from error
 
@@ -36,22 +38,29 @@ def _as_table(file: pq.ParquetFile, name: str, progress: Progress) -> Table:
     stored = schema.names
     order = sorted(range(len(stored)), key=lambda place: stored[place] not in index)
     fields = [schema.field(place) for place in order]
+    namesakes = [schema.get_all_field_indices(stored[place]).index(place) for place in order]
+
+    def read(columns: Sequence[int]) -> list[pa.ChunkedArray]:
+        # Parquet finds columns by name, and gives all that bear it.
+        table = file.read([fields[column].name for column in columns])
+        places = (table.schema.get_all_field_indices(fields[column].name) for column in columns)
+        return [table.column(found[namesakes[column]]) for found, column in zip(places, columns, strict=True)]
 
     def preview(column: int) -> list[str]:
-        batch = next(file.iter_batches(200, columns=[fields[column].name]), None)
-        return _texts(batch.column(0)) if batch else []
+        return cell_texts(read([column])[0][:200].to_pylist())
 
+    @np.errstate(over="ignore")
     def load(values: Sequence[int], texts: Sequence[int]) -> Body:
-        stack = RowStack(len(values))
-        found: dict[int, list[str]] = {column: [] for column in texts}
-        for batch in file.iter_batches(max(1, _CELLS_AT_A_TIME // len(fields))):
-            numbers = batch.select([order[column] for column in values])
-            block = np.asarray(numbers.to_tensor(null_to_nan=True)) if values else np.empty((len(batch), 0))
-            stack.add(block, share_done=(stack.height + len(block)) / height)
-            for column in found:
-                found[column] += _texts(batch.column(order[column]))
-            progress(stack.height / height, f"Reading {name}")
-        return Body(values=stack.finish(), texts=found)
+        # The file lies column by column, and so does the matrix: turning it round would take longer than reading.
+        matrix, step = empty_matrix(len(values), height), max(1, _CELLS_AT_A_TIME // max(1, height))
+        for start in range(0, len(values), step):
+            for place, cells in enumerate(read(values[start : start + step]), start):
+                matrix[place] = cells.to_numpy()
+            progress(min(1, (start + step) / len(values)), f"Reading {name}")
+        return Body(
+            values=matrix.T,
+            texts={column: cell_texts(read([column])[0].to_pylist()) for column in dict.fromkeys(texts)},
+        )
 
     return Table(
         name=name,
@@ -61,7 +70,3 @@ def _as_table(file: pq.ParquetFile, name: str, progress: Progress) -> Table:
         height=height,
         load=load,
     )
-
-
-def _texts(column: pa.Array) -> list[str]:
-    return cell_texts(column.to_pylist())

@@ -12,10 +12,11 @@ from plat_core.errors import InputError, name_some
 def probe_symbols(path: Path, probes: Sequence[str]) -> dict[str, str]:
     """The symbol of each probe that the table knows. Of ``A /// B``, the first is taken."""
     measured = set(probes)
-    frame, id_column = max(
-        ((sheet.frame, column) for sheet in read_sheets(path) for column in sheet.frame),
-        key=lambda found: len(measured.intersection(found[0][found[1]])),
+    sheet, id_column = max(
+        ((sheet, column) for sheet in read_sheets(path) for column in sheet.columns),
+        key=lambda found: len(measured.intersection(found[0].columns[found[1]])),
     )
+    frame = sheet.frame
     if not (listed := frame[id_column].isin(measured)).any():
         raise InputError(
             f"{path.name} lists none of the probes {name_some(probes, most=3)}. Use the table of this array."

@@ -19,7 +19,7 @@ from plat_core.data.reading.table import Body, RowStack
 from plat_core.errors import InputError, name_some
 from plat_core.progress import Progress
 
-_BLOCK_CHARACTERS = 2**21
+_BLOCK_CHARACTERS = 2**20
 _REMARK = re.compile(r":(\s|$)|\S+ \S+ \S")
 _WORKERS = min(4, os.cpu_count() or 1)
 
@@ -75,7 +75,7 @@ class RowReader:
         """Each block in order, with the share of the file that had been read by its end."""
         blocks = self.text.blocks(_BLOCK_CHARACTERS, most=limits.MOST_UNPACKED_BYTES)
         # A short first block is read alone, because it settles the decimal mark for the others.
-        first = self.text.stream.read(_BLOCK_CHARACTERS // 16) + self.text.line()
+        first = self.text.stream.read(_BLOCK_CHARACTERS // 8) + self.text.line()
         yield read(self.first_lines + first), self.text.share_read()
         waiting: deque[tuple[Future[_Block], float]] = deque()
         with ThreadPoolExecutor(_WORKERS) as pool:

@@ -25,6 +25,9 @@ Selector = Callable[[pd.DataFrame, str], Selection]
 """Takes what a table itself says about its samples, indexed by their ids, and the table's name."""
 
 
+_Fit = tuple[Sheet, str, Pairing]
+
+
 def select_all(described: pd.DataFrame, table_name: str) -> Selection:
     return Selection(np.arange(len(described)), described)
 
@@ -58,7 +61,9 @@ def select_samples(
     elif sheets[0].by_position:
         selection = _join_by_position(described, table_name, sheets[0])
     else:
-        selection = _join_by_id(described, table_name, *_best_fit(list(ids), table_name, sheets, id_column))
+        selection = _join_by_id(
+            described, table_name, *_best_fit(ids.tolist(), table_name, sheets, id_column)
+        )
     for column, values in where.items():
         selection = _narrow(selection, column, values)
     return selection
@@ -74,29 +79,25 @@ def _join_by_position(described: pd.DataFrame, table_name: str, sheet: Sheet) ->
     return Selection(np.arange(len(described)), samples, list(sheet.notices))
 
 
-def _best_fit(
-    ids: list[str], table_name: str, sheets: Sequence[Sheet], id_column: str | None
-) -> tuple[Sheet, str, Pairing]:
+def _best_fit(ids: list[str], table_name: str, sheets: Sequence[Sheet], id_column: str | None) -> _Fit:
     """The sheet, the way round and the column whose ids fit the table's best."""
     fits = []
     for sheet in sheets:
-        turned = sheet.turned() if pair_ids(ids, sheet.rows[0]).merit > min(1, len(ids) - 1) else None
-        for candidate in filter(None, (sheet, turned)):
-            columns = candidate.id_columns()[: 1 if candidate is turned else 30]
-            if id_column:
-                columns = [name for name in candidate.frame if plain_form(name) == plain_form(id_column)]
-            for column in columns:
-                fits.append((candidate, column, pair_ids(ids, candidate.frame[column].tolist())))
+        fits += (found := _fits(ids, sheet, id_column, most=30))
+        header = sheet.rows[0]
+        could_do_better = all(len(header) > pairing.merit for _, _, pairing in found)
+        if could_do_better and pair_ids(ids, header).merit > min(1, len(ids) - 1):
+            fits += _fits(ids, sheet.turned(), id_column, most=1)
     if id_column and not fits:
-        find_column(sheets[0].frame.columns, id_column)
+        find_column(sheets[0].columns, id_column)
     best = max(
         fits,
-        key=lambda fit: (fit[2].merit, fit[0].frame[fit[1]].nunique(), fit[0].frame.shape[1] > 1),
+        key=lambda fit: (fit[2].merit, len(set(fit[0].columns[fit[1]])), len(fit[0].columns) > 1),
         default=None,
     )
     if best is None or not best[2].merit:
-        sheet, column = best[:2] if best else (sheets[0], sheets[0].frame.columns[0])
-        listed = name_some(filter(None, sheet.frame[column]), most=3) or "none"
+        sheet, column = best[:2] if best else (sheets[0], next(iter(sheets[0].columns)))
+        listed = name_some(filter(None, sheet.columns[column]), most=3) or "none"
         raise InputError(
             f"No sample id is in both files. {table_name} has {name_some(short_names(ids), most=3)}, and "
             f"the column {column} of {sheet.name} has {listed}. "
@@ -105,13 +106,29 @@ def _best_fit(
     return best
 
 
+def _fits(ids: list[str], sheet: Sheet, id_column: str | None, *, most: int) -> list[_Fit]:
+    """Pair the ids with the sheet's ``most`` likeliest columns, or until one leaves nothing to better."""
+    columns = sheet.id_columns()[:most]
+    if id_column:
+        columns = [name for name in sheet.columns if plain_form(name) == plain_form(id_column)]
+    fits = []
+    for column in columns:
+        cells = sheet.columns[column]
+        fits.append((sheet, column, pairing := pair_ids(ids, cells)))
+        if len(pairing.exact) == len(ids) and len(set(cells)) == len(cells):
+            break
+    return fits
+
+
 def _join_by_id(
     described: pd.DataFrame, table_name: str, sheet: Sheet, column: str, pairing: Pairing
 ) -> Selection:
-    ids, frame = short_names(list(described.index)), sheet.frame
+    ids, listed = short_names(described.index.tolist()), sheet.columns[column]
     pairs = dict(sorted((pairing.exact | pairing.respelled | pairing.by_barcode).items()))
-    rows = frame.iloc[list(pairs.values())]
-    _refuse_conflicts(frame[frame[column].isin(rows[column])], column, sheet.name)
+    rows = sheet.frame.take(list(pairs.values()))
+    matched = [listed[row] for row in pairs.values()]
+    if len(set(listed)) < len(listed):
+        _refuse_conflicts(sheet.frame[sheet.frame[column].isin(matched)], column, sheet.name)
     notices = list(sheet.notices)
     if sheet.worksheet:
         notices.append(f"Took the sample sheet from the worksheet {sheet.worksheet} of {sheet.name}.")
@@ -122,7 +139,7 @@ def _join_by_id(
         for place, row in list(loose.items())[:1]:
             notices.append(
                 f"Matched {len(loose):,} ids to the sheet's column {column} {how}, such as "
-                f"{described.index[place].rsplit('/', 1)[-1]} and {frame[column].iloc[row]}."
+                f"{described.index[place].rsplit('/', 1)[-1]} and {listed[row]}."
             )
     if pairing.normals:
         notices.append(
@@ -134,7 +151,8 @@ def _join_by_id(
             f"Left out {len(unlisted):,} of {len(ids):,} samples that {sheet.name} does not list: "
             f"{name_some(unlisted)}."
         )
-    if unmeasured := list(filter(None, frame[column][~frame[column].isin(rows[column])].unique())):
+    measured = {*matched, ""}
+    if unmeasured := [name for name in dict.fromkeys(listed) if name not in measured]:
         notices.append(
             f"{len(unmeasured):,} of the ids in {sheet.name} are not in {table_name}: "
             f"{name_some(unmeasured)}."
@@ -144,15 +162,16 @@ def _join_by_id(
     own = [
         name for name in rows if plain_form(name) == "sample id" and rows[name].is_unique and rows[name].all()
     ]
-    spelled = rows[own[0] if own and is_file_name(rows[column].iloc[0]) else column]
+    spelled = rows[own[0]].tolist() if own and is_file_name(matched[0]) else matched
     names = [
         ids[place] if place in pairing.by_barcode else name
         for place, name in zip(pairs, spelled, strict=True)
     ]
     names = short_names(names) if len(set(names)) == len(names) else [ids[place] for place in pairs]
-    if names == rows[column].tolist():
+    if names == matched:
         rows = rows.drop(columns=column)
-    return Selection(np.array(list(pairs)), _side_by_side(rows, described.iloc[list(pairs)], names), notices)
+    places = np.array(list(pairs))
+    return Selection(places, _side_by_side(rows, described.take(places), names), notices)
 
 
 def _refuse_conflicts(rows: pd.DataFrame, column: str, sheet_name: str) -> None:
@@ -172,19 +191,18 @@ def _refuse_conflicts(rows: pd.DataFrame, column: str, sheet_name: str) -> None:
 
 def _side_by_side(rows: pd.DataFrame, described: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
     """The sheet's columns, and then the others that the expression table has."""
-    others = described.drop(columns=rows.columns, errors="ignore")
-    return pd.concat([rows.set_axis(ids), others.set_axis(ids)], axis=1)
+    if not (others := [name for name in described if name not in rows]):
+        return rows.set_axis(ids)
+    return pd.concat([rows.set_axis(ids), described[others].set_axis(ids)], axis=1)
 
 
 def _narrow(selection: Selection, column: str, values: Sequence[str]) -> Selection:
     cells = selection.samples[find_column(selection.samples.columns, column)]
     forms = cells.fillna("").map(plain_form)
-    if unknown := [value for value in values if not (forms == plain_form(value)).any()]:
-        found = f"No sample has {name_some(unknown)} in the column {cells.name}"
-        if len(unknown) == len(values):
-            raise InputError(
-                f"{found}. Choose from {name_some(sorted(set(cells.dropna()) - {''}), most=30)}."
-            )
+    unknown = [value for value in values if not (forms == plain_form(value)).any()]
+    found = f"No sample has {name_some(unknown)} in the column {cells.name}"
+    if unknown and len(unknown) == len(values):
+        raise InputError(f"{found}. Choose from {name_some(sorted(set(cells.dropna()) - {''}), most=30)}.")
     kept = forms.isin([plain_form(value) for value in values]).to_numpy()
     notices = [
         f"Chose the {kept.sum():,} of {len(kept):,} samples whose {cells.name} is {' or '.join(values)}."

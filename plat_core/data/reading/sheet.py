@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from plat_core.data import limits
-from plat_core.data.reading.cells import find_delimiter, is_comment, split_rows, tidy
+from plat_core.data.reading.cells import find_delimiter, is_comment, split_rows, tidy_all
 from plat_core.data.reading.files import Text, file_kind, open_text
 from plat_core.data.reading.names import is_heading, made_unique
 from plat_core.data.reading.parquet import open_parquet
@@ -38,9 +38,14 @@ class Sheet:
     notices: tuple[str, ...] = ()
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
+    def columns(self) -> dict[str, list[str]]:
+        """The cells below each heading. Every column gets a heading of its own."""
         headings = made_unique([name or f"column {place + 1}" for place, name in enumerate(self.rows[0])])
-        return pd.DataFrame(self.rows[1:], columns=headings, dtype=object)
+        return {heading: [row[place] for row in self.rows[1:]] for place, heading in enumerate(headings)}
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows[1:], columns=list(self.columns), dtype=object)
 
     def turned(self) -> "Sheet":
         """The same sheet, if its samples are in columns."""
@@ -51,20 +56,20 @@ class Sheet:
     def likely_ids(self) -> list[str]:
         """The cells that may be sample ids, whichever way round the sheet is."""
         across = self.rows[0][1:] if len(self.rows[0]) > len(self.rows) else []
-        return [*across, *(cell for column in self.id_columns()[:5] for cell in self.frame[column] if cell)]
+        return [*across, *(cell for column in self.id_columns()[:5] for cell in self.columns[column] if cell)]
 
     def id_columns(self) -> list[str]:
         """The columns that could hold ids: those named so first, then those whose cells mostly differ."""
-        frame = self.frame
-        named = [name for name in frame if is_heading(name)]
+        height = len(self.rows) - 1
+        named = [name for name in self.columns if is_heading(name)]
         # A column of row numbers would pair numbered samples by position.
-        numbering = [[str(row + start) for row in range(len(frame))] for start in (0, 1)]
+        numbering = [[str(row + start) for row in range(height)] for start in (0, 1)]
         return named + [
             name
-            for place, name in enumerate(frame)
+            for place, (name, cells) in enumerate(self.columns.items())
             if name not in named
-            and frame[name].nunique() > (0.3 if place == 0 else 0.8) * len(frame)
-            and not (named and frame[name].tolist() in numbering)
+            and len(set(cells)) > (0.3 if place == 0 else 0.8) * height
+            and not (named and cells in numbering)
         ]
 
 
@@ -94,13 +99,11 @@ def read_sheets(path: Path, worksheet: str | None = None) -> list[Sheet]:
 
 
 def _text_sheet(text: Text, worksheet: str | None) -> Sheet:
-    content = "".join(text.blocks(2**20, most=limits.MOST_SHEET_BYTES))
+    content = text.line() + "".join(text.blocks(2**20, most=limits.MOST_SHEET_BYTES))
     lines = [line for line in content.split("\n", 2000)[:2000] if line.strip()]
     if len(lines) > 2 and re.fullmatch(r"\d+\s+\d+\s+1", lines[0].strip()) and lines[1].startswith("#"):
         return _cls_sheet(text.name, lines)
-    rows = [
-        [tidy(cell) for cell in row] for row in split_rows(content, find_delimiter(lines[:400]), text.name)
-    ]
+    rows = list(map(tidy_all, split_rows(content, find_delimiter(lines[:400]), text.name)))
     if accessions := next((row for row in rows[:2000] if row[0] == "!Sample_geo_accession"), None):
         facts = series_descriptions(rows, len(accessions)).values()
         return Sheet(name=text.name, rows=[list(row) for row in zip(*facts, strict=True)])

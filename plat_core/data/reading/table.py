@@ -83,6 +83,11 @@ class Matrix:
     notices: list[str]
 
 
+def empty_matrix(height: int, width: int, *, single: bool = False) -> np.ndarray:
+    """Room for values whose number is known, in single precision if asked for or if they are many."""
+    return np.empty((height, width), np.float32 if single or height * width > limits.LARGE_CELLS else float)
+
+
 class RowStack:
     """One matrix that grows in place as rows arrive, and turns to single precision once it is large."""
 
@@ -90,6 +95,7 @@ class RowStack:
         self.height = 0
         self._values = np.empty((0, width))
 
+    @np.errstate(over="ignore")  # too large for single precision is infinite, which later stages report
     def add(self, rows: np.ndarray, *, share_done: float) -> None:
         start, width = self.height, self._values.shape[1]
         self.height += len(rows)
@@ -98,7 +104,7 @@ class RowStack:
         least = max(self.height, expected // 2 if self.height * width > limits.LARGE_CELLS else 0)
         limits.check_size(genes=max(least, width), samples=min(least, width))
         if self.height * width > limits.LARGE_CELLS and self._values.dtype == np.float64:
-            self._values = single_precision(self._values[:start])
+            self._values = self._values[:start].astype(np.float32)
         if not start:
             # Memory that is never written costs nothing, so a generous first guess is free.
             room = min(expected + expected // 10, limits.LARGE_CELLS // max(width, 1))
@@ -106,17 +112,11 @@ class RowStack:
         elif self.height > len(self._values):
             room = max(self.height, min(expected + expected // 50, 2 * self.height))
             self._values.resize((room, width), refcheck=False)
-        with np.errstate(over="ignore"):
-            self._values[start : self.height] = rows
+        self._values[start : self.height] = rows
 
     def finish(self) -> np.ndarray:
         self._values.resize((self.height, self._values.shape[1]), refcheck=False)
         return self._values
-
-
-def single_precision(values: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        return values.astype(np.float32)
 
 
 def keep_rows(values: np.ndarray, kept: np.ndarray) -> np.ndarray:

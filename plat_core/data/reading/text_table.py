@@ -83,7 +83,7 @@ def _first_lines(text: Text, *, least: int) -> list[str]:
         size += len(line)
         quotes += line.count('"')
         rows += not is_comment(line) and bool(line.strip(" \t,;\n"))
-        if rows >= least + 20 * (quotes % 2) and (rows >= 200 or size > 40_000):
+        if rows >= least + 20 * (quotes % 2) and (rows >= 200 or size > 16_000):
             break
     return lines
 

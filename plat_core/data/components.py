@@ -43,7 +43,11 @@ def variable_expression(measurements: Measurements) -> np.ndarray:
     some = _centre(log_values(values, scale, genes=np.arange(values.shape[1]), rows=rows))
     variances = np.einsum("ij,ij->j", some, some)
     genes = np.argsort(-variances, kind="stable")[: min(VARIABLE_GENES, np.count_nonzero(variances > 1e-8))]
-    return some[:, genes] if len(rows) == len(values) else _centre(log_values(values, scale, genes=genes))
+    if len(rows) == len(values):
+        return some[:, genes]
+    # Genes are gathered much more quickly in the order in which they lie.
+    in_place, ranks = np.unique(genes, return_inverse=True)
+    return _centre(log_values(values, scale, genes=in_place)).take(ranks, axis=1)
 
 
 def principal_components(

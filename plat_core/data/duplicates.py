@@ -14,6 +14,7 @@ _SHARED_DIRECTIONS = 20
 _WIDEST_PAIR, _WIDEST_SET = 0.8, 0.65
 _FALSE_ALARMS = 0.02
 _IDENTICAL = 1e-4
+_PAIRS_AT_A_TIME = 2**21
 
 
 def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
@@ -80,10 +81,11 @@ def _nearest(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's nearest others, and the squared distances to them, nearest first."""
     count = min(_NEIGHBOURS, len(profiles) - 1)
     neighbours, distances = [], []
-    for start in range(0, len(profiles), 256):
-        rows = np.arange(start, min(start + 256, len(profiles)))
-        block = -2 * profiles[rows] @ profiles.T
-        block[np.arange(len(rows)), rows] = np.inf
+    step = max(256, _PAIRS_AT_A_TIME // len(profiles))
+    for start in range(0, len(profiles), step):
+        block = profiles[start : start + step] @ profiles.T
+        block *= -2
+        np.fill_diagonal(block[:, start:], np.inf)
         nearest = np.argpartition(block, count - 1, axis=1)[:, :count]
         nearest = np.take_along_axis(nearest, np.take_along_axis(block, nearest, 1).argsort(axis=1), 1)
         neighbours.append(nearest)

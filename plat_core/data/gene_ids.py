@@ -165,14 +165,13 @@ def _aliases() -> dict[str, str]:
 def _bearers(column: str) -> dict[str, list[str]]:
     """The genes that bear each of the other names in a column."""
     human = _human_genes()
-    return _group(
-        (name, symbol)
-        for symbol, names in zip(human["symbol"].tolist(), human[column].tolist(), strict=True)
-        if names
-        for name in names.upper().split("|")
-        # A bare number is an Entrez id, and NaN is more often a blank cell than the sodium channel.
-        if not name.isdecimal() and name not in ("NA", "NAN")
-    )
+    bearers = defaultdict(list)
+    for symbol, names in zip(human["symbol"].tolist(), human[column].tolist(), strict=True):
+        for name in names.upper().split("|"):
+            # A bare number is an Entrez id, and NaN is more often a blank cell than the sodium channel.
+            if name not in ("", "NA", "NAN") and not name.isdecimal():
+                bearers[name].append(symbol)
+    return bearers
 
 
 @cache
@@ -186,10 +185,3 @@ def _orthologs() -> dict[str, str]:
         if human_entrez in approved
     )
     return {key: human for _, _, human, *keys in reversed(ranked) for key in keys if key}
-
-
-def _group(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return groups

@@ -146,12 +146,9 @@ def load_public(
     read = partial(read_measurements, download.files[-1].path, progress=portion(progress, fetched, 1))
     chosen = {column: list(values) for column, values in (where or {}).items()}
     if xena := XENA.get(name):
-        sheet = _xena_sheet(xena, download.files[0].path).to_csv(sep="\t").encode()
         sheet_path = home_folder("downloads") / f"{name}_samples.tsv"
-        # Writing the same sheet again would make the reader's cached matrix look out of date.
-        if not sheet_path.is_file() or sheet_path.read_bytes() != sheet:
-            with staged(sheet_path) as draft:
-                draft.write_bytes(sheet)
+        with staged(sheet_path) as draft:
+            _xena_sheet(xena, download.files[0].path).to_csv(draft, sep="\t")
         measurements = read(sheet_path, where=chosen, **overrules)
         credit, notices = xena.credit, [xena.notice]
     else:

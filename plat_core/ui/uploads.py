@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -53,6 +54,7 @@ def _new_folder() -> tempfile.TemporaryDirectory[str]:
     """A private folder that goes with the session that holds it. What a killed server left goes now."""
     parent = home_folder("uploads")
     for folder in parent.iterdir():
-        if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):  # another session may be removing its own just now
+            if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                shutil.rmtree(folder)
     return tempfile.TemporaryDirectory(dir=parent)

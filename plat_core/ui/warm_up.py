@@ -5,7 +5,10 @@ from importlib import import_module
 
 import streamlit as st
 
-_MODULES = ("training", "training_form", "results", "explain", "enrichment_views", "story", "reading")
+_MODULES = (
+    *("training", "training_form", "results", "explain", "enrichment_views", "story"),
+    *("reading", "preview", "audit", "public_data"),
+)
 _loading = threading.Lock()
 
 

@@ -16,6 +16,11 @@ def test_uploaded_files_are_previewed_overruled_trained_on_and_kept(visitor):
     upload(visitor, 1, INPUTS / "duplicate-genes/samples.csv")
     visitor.sees("Added up the rows of 2 repeated genes")
     visitor.sees("Positive 24 · Negative 16")
+    visitor.sees("most variable genes")
+    visitor.press("Class balance", "tab")
+    visitor.sees("count as one patient")
+    visitor.page.get_by_text("Preview", exact=True).click()
+    visitor.sees("First 30 genes and samples")
 
     visitor.page.get_by_text("overrule how the files are read").click()
     visitor.settle()

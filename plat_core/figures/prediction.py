@@ -45,7 +45,12 @@ def probabilities_figure(
                     y=shown[chosen],
                     mode="markers",
                     name=f"Called {plain(name, width=25)}{suffix}",
-                    marker={"color": colour, "symbol": symbol, "size": 11 if missed else 7},
+                    marker={
+                        "color": colour,
+                        "symbol": symbol,
+                        "size": 13 if missed else 7,
+                        "line": {"color": "white", "width": 1.5 if missed else 0},
+                    },
                     text=[plain(sample) for sample in scored["sample"][chosen]],
                     hovertemplate="%{text}: %{y:.3f}<extra></extra>",
                 )

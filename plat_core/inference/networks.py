@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plat_core.inference.scores import State, softmax
+from plat_core.inference.scores import State, in_blocks, softmax
 from plat_core.networks.sizes import FTSizes, PLATSizes
 
-# The heads take a few samples at a time, so that their work stays in the cache.
-_BLOCK_NODES = 2**17
+# The first layer takes as many samples as memory allows, and the heads as many as stay in the cache.
+_LAYER_NODES, _HEAD_NODES = 2**24, 2**17
 
 _Weights = dict[str, np.ndarray]
 _Product = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -23,10 +23,11 @@ def network_logits(state: State, standardised: np.ndarray, *, multiply: _Product
 
     ``multiply`` does the matrix products over the genes, which are nearly all of the work.
     """
-    hidden = _first_layer(state, standardised, multiply)
-    blocks = np.array_split(hidden, min(len(standardised), 1 + hidden.size // _BLOCK_NODES), axis=2)
-    logits = np.hstack([_head(state, block).mean(axis=0) for block in blocks])
-    return state["slope_"] * logits.T + state["offsets_"]
+    nodes, logits = state["weights_"]["first.bias"].size, []
+    for block in in_blocks(standardised, _LAYER_NODES // nodes):
+        hidden = _first_layer(state, block, multiply)
+        logits += [_head(state, part.T).mean(axis=0) for part in in_blocks(hidden.T, _HEAD_NODES // nodes)]
+    return state["slope_"] * np.hstack(logits).T + state["offsets_"]
 
 
 def _first_layer(state: State, values: np.ndarray, multiply: _Product) -> np.ndarray:

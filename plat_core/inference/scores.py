@@ -1,5 +1,6 @@
 """The steps before and after any model's own: from log values to its inputs, and on to probabilities."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -35,9 +36,14 @@ class StoredModel:
 
 def score(values: np.ndarray, state: State, logits: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Probabilities (samples, classes) of log values (samples, genes), computed in the values' precision."""
-    blocks = np.array_split(values, min(len(values), 1 + values.size // _BLOCK_CELLS))
+    blocks = in_blocks(values, _BLOCK_CELLS // values.shape[1])
     inputs = (standardise(block, state["means_"], state["scales_"], block.dtype) for block in blocks)
     return to_probabilities(np.vstack(list(map(logits, inputs))))
+
+
+def in_blocks(samples: np.ndarray, most: int) -> list[np.ndarray]:
+    """Blocks of about equal size, with at most so many samples, but at least one."""
+    return np.array_split(samples, math.ceil(len(samples) / max(most, 1)))
 
 
 def standardise(

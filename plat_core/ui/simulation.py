@@ -18,7 +18,7 @@ _SAMPLES = [20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1000, 200
 _GENES = [10, 20, 50, 100, 200, 500, 1000, 2000, 3000, 5000, 10000, 20000]
 _SHARES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0]
 
-_simulate = st.cache_resource(simulate, max_entries=2, show_spinner="Simulating")
+_simulate = st.cache_resource(max_entries=2, show_spinner="Simulating")(simulate)
 
 
 def pick_simulation() -> Simulation:

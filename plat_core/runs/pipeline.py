@@ -66,7 +66,7 @@ def analyse(
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{out} already exists, and a run never replaces other files. Choose a new folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    device = describe_device(settings.options.device)
+    device = describe_device(settings.options.device, cells=cohort.expression.size)
 
     progress(0.0, "Checking the design")
     design = find_design(cohort, group=settings.group, batch=settings.batch)

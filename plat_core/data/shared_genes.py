@@ -19,14 +19,15 @@ def arrange_genes(
 
     Returns
     -------
-    ndarray of float32, shape (samples, genes)
+    ndarray of shape (samples, genes)
         NaN where the file has no value. It may be the file's own matrix, so it must not be changed.
     """
     names, values = measurements.expression.columns, measurements.expression.to_numpy()
     sources = names.get_indexer(genes)
     unfound = np.flatnonzero(sources < 0)
-    arranged = take_genes(values, sources).astype(np.float32, copy=False)
+    arranged = take_genes(values, sources)
     if len(unfound):
+        arranged = arranged.astype(np.float32, copy=False)
         arranged[:, unfound] = np.nan
         if len(spare := np.setdiff1d(np.arange(len(names)), sources)):
             wanted = _by_symbol(genes, symbols(), unfound, "target")

@@ -4,10 +4,9 @@ Arrays are laid out as in ``networks.layers``, whose torch version of these step
 (members, features, columns), where a column is a sample, or one token of a sample.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
+from plat_core.inference.products import Product, gene_products
 from plat_core.inference.scores import State, in_blocks, softmax
 from plat_core.networks.sizes import FTSizes, PLATSizes
 
@@ -15,25 +14,22 @@ from plat_core.networks.sizes import FTSizes, PLATSizes
 _LAYER_NODES, _HEAD_NODES = 2**24, 2**17
 
 _Weights = dict[str, np.ndarray]
-_Product = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def network_logits(state: State, standardised: np.ndarray, *, multiply: _Product = np.matmul) -> np.ndarray:
-    """The members' calibrated mean (samples, outputs), for standardised samples (samples, genes).
-
-    ``multiply`` does the matrix products over the genes, which are nearly all of the work.
-    """
+def network_logits(state: State, standardised: np.ndarray, *, threads: int | None = None) -> np.ndarray:
+    """The members' calibrated mean (samples, outputs), for standardised samples (samples, genes)."""
     nodes, logits = state["weights_"]["first.bias"].size, []
-    for block in in_blocks(standardised, _LAYER_NODES // nodes):
-        hidden = _first_layer(state, block, multiply)
-        logits += [_head(state, part.T).mean(axis=0) for part in in_blocks(hidden.T, _HEAD_NODES // nodes)]
+    with gene_products(threads) as multiply:
+        for block in in_blocks(standardised, _LAYER_NODES // nodes):
+            parts = in_blocks(_first_layer(state, block, multiply).T, _HEAD_NODES // nodes)
+            logits += [_head(state, part.T).mean(axis=0) for part in parts]
     return state["slope_"] * np.hstack(logits).T + state["offsets_"]
 
 
-def _first_layer(state: State, values: np.ndarray, multiply: _Product) -> np.ndarray:
+def _first_layer(state: State, values: np.ndarray, multiply: Product) -> np.ndarray:
     weights, axes, focus = state["weights_"], state["axes_"], state["focus_"]
     if axes is not None:
-        coordinates = multiply(axes.reshape(-1, values.shape[1]), values.T)
+        coordinates = multiply(axes.reshape(-1, values.shape[1]), values)
         return _dense(weights, "first", coordinates.reshape(len(axes), -1, len(values)))
     hidden = []
     for member, matrix in enumerate(weights["first.weight"]):
@@ -41,7 +37,7 @@ def _first_layer(state: State, values: np.ndarray, multiply: _Product) -> np.nda
             matrix = matrix * focus[member]
         if "embedding" in weights:
             matrix = (weights["embedding"][member, :, None] * matrix).reshape(-1, values.shape[1])
-        hidden.append(multiply(matrix, values.T))
+        hidden.append(multiply(matrix, values))
     return np.stack(hidden) + weights["first.bias"]
 
 

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 # A gene that barely varied in training must not outvote all the others in one odd sample.
 _LARGEST_SCORE = 10.0
 # Each block takes a pass over all of a model's weights, so the blocks are large.
-_BLOCK_CELLS = 2**25
+_BLOCK_CELLS = 2**23
 
 State = Mapping[str, Any]
 """A fitted classifier's settings and learned attributes by name: its ``vars``, or what a run stored."""

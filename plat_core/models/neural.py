@@ -59,7 +59,8 @@ class NetworkClassifier(GeneClassifier):
         return Networks(self.sizes(), weights, axes=tensor(self.axes_), focus=tensor(self.focus_))
 
     def logits(self, standardised: np.ndarray) -> np.ndarray:
-        return network_logits(vars(self), standardised, multiply=_multiply)
+        # Between fits, BLAS is held to one thread (``threads_to_suit``) and torch has the cores.
+        return network_logits(vars(self), standardised, threads=torch.get_num_threads())
 
     def _fit(self, training: Training) -> None:
         sizes, classes = self.sizes(), len(self.classes_)
@@ -103,12 +104,6 @@ class NetworkClassifier(GeneClassifier):
         self.member_folds_ = np.repeat(folds, len(recipe.focus_powers))
         self.focus_powers_ = np.tile(recipe.focus_powers, len(folds))
         return self.sample_folds_ != folds[:, None]
-
-
-def _multiply(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A product on torch's threads, since between fits NumPy is held to one (``threads_to_suit``)."""
-    left, right = (torch.from_numpy(np.require(each, values.dtype, "W")) for each in (matrix, values))
-    return (left @ right).numpy()
 
 
 def _room_for(training: Training, device: torch.device) -> Tensor:

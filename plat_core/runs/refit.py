@@ -37,7 +37,7 @@ def refitted_scoring(run: Run, match: Match) -> Scoring:
         )
     old, targets = run.splits.values[:, shared].astype(np.float32), run.splits.targets
     old[np.isinf(old)] = np.nan
-    new = match.raw[np.ix_(match.rows, shared)]
+    new = match.raw[np.ix_(match.rows, shared)].astype(np.float32, copy=False)
     if not foreign:
         preprocessor = Preprocessor(run.splits.scale).fit(old)
         training, values = preprocessor.transform(old), preprocessor.transform(new)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from threadpoolctl import threadpool_info
 
 from plat_core import FTTransformerClassifier, PLATClassifier
 from plat_core.inference.networks import network_logits
+from plat_core.inference.products import gene_products
 from plat_core.models.registry import ModelOptions, make_model
 from tests.cohorts import planted
 from tests.networks.test_architectures import member, plain_plat
@@ -53,3 +55,11 @@ def test_plat_computes_what_torchs_own_layers_do():
     np.testing.assert_allclose(
         network_logits(vars(model), fresh), plain(torch.from_numpy(fresh)).detach(), atol=1e-9
     )
+
+
+def test_threads_share_a_product_out_and_leave_blas_as_it_was():
+    random, before = np.random.default_rng(0), threadpool_info()
+    weights, values = random.normal(size=(500, 1001)), random.normal(size=(450, 1001))
+    with gene_products(3) as multiply:
+        np.testing.assert_allclose(multiply(weights, values), weights @ values.T, atol=1e-10)
+    assert threadpool_info() == before

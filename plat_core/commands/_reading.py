@@ -2,13 +2,18 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from plat_core.commands._terminal import show_progress
 from plat_core.errors import InputError
 
 if TYPE_CHECKING:
     from plat_core.data.cohort import Measurements
+
+_OVERRULES = (
+    *("worksheet", "samples_worksheet", "genes_in", "scale"),
+    *("decimal", "id_column", "value_column", "probes"),
+)
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,8 +47,6 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_from_arguments(arguments: argparse.Namespace) -> "Measurements":
-    from plat_core.data.bundled import BUNDLED, load_measurements
-    from plat_core.data.public import is_public, load_public
     from plat_core.data.reading import read_measurements
 
     if bool(arguments.cohort) == bool(arguments.expression or arguments.samples):
@@ -54,26 +57,22 @@ def read_from_arguments(arguments: argparse.Namespace) -> "Measurements":
         if not equals:
             raise InputError(f"--where needs a column and a value, such as tissue=Breast, not {condition!r}.")
         where.setdefault(column, []).append(value)
-    if arguments.cohort and is_public(arguments.cohort):
-        overrules = {"probes": arguments.probes, "scale": arguments.scale}
-        return load_public(arguments.cohort, where=where, progress=show_progress, **overrules)
-    if arguments.cohort in BUNDLED and (where or arguments.scale):
+    overrules = {name: getattr(arguments, name) for name in _OVERRULES}
+    if arguments.cohort:
+        return _load_named(arguments.cohort, where, overrules)
+    return read_measurements(
+        arguments.expression, arguments.samples, where=where, progress=show_progress, **overrules
+    )
+
+
+def _load_named(name: str, where: dict[str, list[str]], overrules: dict[str, Any]) -> "Measurements":
+    from plat_core.data.bundled import BUNDLED, load_measurements
+    from plat_core.data.public import is_public, load_public
+
+    if is_public(name):
+        return load_public(name, where=where, progress=show_progress, **overrules)
+    if name in BUNDLED and (where or overrules["scale"]):
         raise InputError(
             "A bundled cohort is read as it is. --where and --scale are for files and public data."
         )
-    if arguments.cohort:
-        return load_measurements(arguments.cohort)
-    return read_measurements(
-        arguments.expression,
-        arguments.samples,
-        worksheet=arguments.worksheet,
-        samples_worksheet=arguments.samples_worksheet,
-        genes_in=arguments.genes_in,
-        scale=arguments.scale,
-        decimal=arguments.decimal,
-        id_column=arguments.id_column,
-        value_column=arguments.value_column,
-        probes=arguments.probes,
-        where=where,
-        progress=show_progress,
-    )
+    return load_measurements(name)

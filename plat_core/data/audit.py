@@ -61,11 +61,8 @@ def audit_cohort(cohort: Cohort, design: Design) -> Audit:
             "distance": design.duplicates["distance"].to_numpy(),
         }
     ).sort_values("distance", ignore_index=True)
-    classes = (
-        samples.assign(group=design.groups)
-        .groupby("class", as_index=False)
-        .agg(samples=("group", "size"), patients=("group", "nunique"))
-    )
+    by_class = pd.Series(design.groups).groupby(samples["class"])
+    classes = pd.DataFrame({"samples": by_class.size(), "patients": by_class.nunique()}).reset_index()
     classes["share"] = classes["samples"] / len(samples)
 
     candidates = {
@@ -173,9 +170,9 @@ def _depth_findings(samples: pd.DataFrame, cohort: Cohort, groups: np.ndarray) -
     if cohort.scale != "counts":
         return []
     findings = []
-    depth = score_columns({"depth": samples["depth"]}, cohort.labels, groups).iloc[0]
     medians = samples.groupby("class")["depth"].median()
-    if depth["predicts"] and medians.max() > 1.5 * medians.min():
+    uneven = medians.max() > 1.5 * medians.min()
+    if uneven and score_columns({"depth": samples["depth"]}, cohort.labels, groups)["predicts"].all():
         findings.append(
             f"The classes were sequenced to different depths: a median of {medians.max():,.0f} counts in "
             f"{medians.idxmax()} and {medians.min():,.0f} in {medians.idxmin()}. Depth is normalised, but "

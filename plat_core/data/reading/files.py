@@ -33,6 +33,7 @@ _FOREIGN = {
     (b"version https://git-lfs",): "only a Git LFS pointer. Fetch the data with git lfs pull",
     (b"%%MatrixMarket",): "a Matrix Market file, which has no names. Save the data as h5ad",
 }
+# Any bytes fit the last of these.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "mac_roman"]
 _START_BYTES = 4 * 2**20
 
@@ -91,11 +92,9 @@ def file_kind(path: Path) -> Kind:
 def open_text(path: Path) -> Iterator[Text]:
     start = _start(path, _START_BYTES)
     # Numbers and ids look like noise in every language, so no text is sampled for its looks (chunk_size).
-    encoding = charset_normalizer.from_bytes(start, steps=1, chunk_size=0, cp_isolation=_ENCODINGS)[
-        0
-    ].encoding
+    match = charset_normalizer.from_bytes(start, steps=1, chunk_size=0, cp_isolation=_ENCODINGS)[0]
     with _unpacked(path) as (stream, share_read):
-        text = io.TextIOWrapper(stream, encoding, errors="replace")
+        text = io.TextIOWrapper(stream, match.encoding, errors="replace")
         yield Text(path.name, max(len(start), path.stat().st_size), text, share_read)
 
 

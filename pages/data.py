@@ -3,6 +3,7 @@ import streamlit as st
 from plat_core.data.bundled import BUNDLED, load_measurements
 from plat_core.data.cohort import Measurements
 from plat_core.data.labels import label_cohort, label_columns
+from plat_core.runs.launch import keep_spare
 from plat_core.ui import warm_up
 from plat_core.ui.audit import show_audit
 from plat_core.ui.memory import remembered
@@ -68,6 +69,7 @@ def show_cohort(measurements: Measurements) -> None:
     st.write(" · ".join(f"**{plain(name)}** {size:,}" for name, size in cohort.labels.value_counts().items()))
     bullets(cohort.notices[len(measurements.notices) :])
     show_audit(cohort)
+    keep_spare()
 
 
 st.title("Data")

@@ -5,8 +5,9 @@ import pkgutil
 import sys
 import time
 import traceback
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from importlib import import_module
 from typing import Any
 
 import psutil
@@ -15,6 +16,7 @@ from joblib import cpu_count
 
 from plat_core.collector import collect_rarely
 from plat_core.errors import explain_failure
+from plat_core.paths import home_folder
 from plat_core.runs.jobs import Job, Status, list_jobs
 
 _CORES_PER_JOB = 4
@@ -66,12 +68,11 @@ def _take_turn(job: Job) -> tuple[JobContext, BaseFileLock]:
         _wait(job, "Waiting for a running job to finish")
 
 
-def main(folder: Path) -> None:
-    job = Job.open(folder)
+def _work(job: Job) -> None:
     job.register(psutil.Process())
-    if hasattr(os, "nice"):
-        # The dashboard stays quick while a job takes every core.
-        os.nice(15)
+    with (job.folder / "log.txt").open("wb") as log:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
     try:
         context, lock = _take_turn(job)
         context.progress(0.0, "Starting")
@@ -83,6 +84,17 @@ def main(folder: Path) -> None:
         traceback.print_exc()
 
 
-if __name__ == "__main__":
+def main(modules: Sequence[str]) -> None:
+    """Load the modules, and then do the job whose id comes on standard input, if one does."""
     collect_rarely()
-    main(Path(sys.argv[1]))
+    if hasattr(os, "nice"):
+        # The dashboard stays quick while a job takes every core.
+        os.nice(15)
+    for module in modules:
+        import_module(module)
+    if name := sys.stdin.read():
+        _work(Job.open(home_folder("jobs") / name))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -4,10 +4,6 @@ A job's folder holds ``job.json`` (what to do), ``process.json`` (who does it) a
 """
 
 import json
-import os
-import subprocess
-import sys
-import threading
 import time
 import uuid
 from collections.abc import Callable
@@ -21,6 +17,7 @@ import psutil
 from plat_core.errors import DISK_FULL
 from plat_core.paths import home_folder, write_json
 from plat_core.runs.folders import delete_folder
+from plat_core.runs.launch import launch
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -67,19 +64,7 @@ class Job:
         # A process that has reported its end may still be on its way out.
         self._stop()
         (self.folder / "status.json").unlink(missing_ok=True)
-        with (self.folder / "log.txt").open("wb") as log:
-            child = psutil.Popen(
-                [sys.executable, "-P", "-m", "plat_core.runs.job_process", str(self.folder)],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd=self.folder.parent,
-                env=os.environ | {"PLAT_HOME": str(self.folder.parents[1])},
-                # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
-                process_group=0,
-            )
-        self.register(child)
-        threading.Thread(target=child.wait, daemon=True).start()
+        self.register(launch(self.folder))
         return self
 
     def register(self, process: psutil.Process) -> None:

@@ -5,6 +5,8 @@ from importlib import import_module
 
 import streamlit as st
 
+from plat_core.runs.launch import keep_spare
+
 _MODULES = (
     *("training", "training_form", "results", "explain", "enrichment_views", "story"),
     *("reading", "preview", "audit", "public_data"),
@@ -38,3 +40,4 @@ def _load() -> None:
     with _loading:
         for name in _MODULES:
             import_module(f"{__package__}.{name}")
+    keep_spare()

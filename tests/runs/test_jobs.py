@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -5,6 +8,7 @@ import psutil
 import pytest
 
 from plat_core import ModelOptions, Settings, open_run
+from plat_core.runs import launch
 from plat_core.runs.catalogue import run_folders
 from plat_core.runs.jobs import list_jobs
 from plat_core.runs.study_job import start_study, study_job
@@ -36,8 +40,8 @@ def wait_for(job, holds):
 
 
 def processes_of(job):
-    found = psutil.process_iter(["cmdline"])
-    return [process for process in found if str(job.folder) in (process.info["cmdline"] or [])]
+    number = json.loads((job.folder / "process.json").read_text())[0]
+    return [process for process in psutil.process_iter() if process.pid == number and is_alive(process)]
 
 
 def is_alive(process):
@@ -73,6 +77,27 @@ def test_a_killed_job_is_shown_as_failed_and_can_be_run_again():
 
     done = wait_for(job.start(), lambda status: not status.active)
     assert open_run(done.result).metrics["roc_auc"].min() > 0.9
+
+
+def test_a_spare_process_takes_the_next_job_and_a_dead_one_is_passed_over():
+    for dies in (False, True):
+        launch.keep_spare()
+        (spare,) = launch._spares.values()
+        if dies:
+            spare.kill()
+            spare.wait()
+        job = start_training(as_cohort(*planted()), Settings(models=("ridge",)), name="ahead")
+        assert (processes_of(job)[0].pid == spare.pid) != dies
+        assert wait_for(job, lambda status: not status.active).state == "done"
+
+
+def test_a_spare_process_ends_with_the_one_that_kept_it():
+    script = "from plat_core.runs import launch; launch.keep_spare(); print(*[p.pid for p in launch._spares.values()])"
+    spare = psutil.Process(int(subprocess.check_output([sys.executable, "-c", script])))
+    deadline = time.monotonic() + 60
+    while is_alive(spare):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def test_a_job_passes_on_what_is_wrong_with_its_input():

@@ -1,11 +1,17 @@
 """Train and explain classifiers on gene expression."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 from plat_core.errors import InputError
 
 __version__ = "0.1.0"
+
+# Read when torch loads. Its threads otherwise spin for milliseconds while they wait for each other, and a fit
+# takes tens of times as long whenever another program is using one of the cores.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 # Names load on first use: torch alone takes seconds to import, and most callers need only a part.
 _MODULES = {

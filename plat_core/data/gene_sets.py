@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from plat_core.data.encoding import encoding_of
 from plat_core.data.gene_ids import map_genes
 from plat_core.errors import InputError, name_some
 from plat_core.paths import ASSETS, home_folder
@@ -122,9 +123,7 @@ def library_of(gene_set: str) -> str:
 @lru_cache(maxsize=4)
 def read_gmt(content: bytes, *, title: str, credit: str = "") -> Library:
     """Read a GMT file's bytes: on each line a set's name, a description and its genes, parted by tabs."""
-    from charset_normalizer import from_bytes
-
-    text = str(from_bytes(content).best() or "")
+    text = content.decode(encoding_of(content)).removeprefix("\ufeff")
     sets: dict[str, str] = {}
     for line in io.StringIO(text, newline=None):
         term, *rest = _cells(line.rstrip("\n"))

@@ -66,3 +66,9 @@ def test_a_library_as_enrichr_serves_it(shared):
 def test_a_set_given_as_one_text_is_not_read_as_letters():
     with pytest.raises(InputError, match="mine is one text"):
         load_library({"mine": "ESR1 PGR"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_set_keeps_the_letters_of_its_name(encoding):
+    content = "Réponse aux œstrogènes\t\tESR1\tGREB1\nGröße\t\tTP53\n".encode(encoding)
+    assert list(read_gmt(content, title="own").sets) == ["Réponse aux œstrogènes", "Größe"]

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-import charset_normalizer
 import pyarrow as pa
 
 from plat_core.data import limits
+from plat_core.data.encoding import encoding_of
 from plat_core.errors import InputError, name_some
 
 Kind = Literal["text", "workbook", "parquet", "h5ad"]
@@ -33,8 +33,6 @@ _FOREIGN = {
     (b"version https://git-lfs",): "only a Git LFS pointer. Fetch the data with git lfs pull",
     (b"%%MatrixMarket",): "a Matrix Market file, which has no names. Save the data as h5ad",
 }
-# Any bytes fit the last of these.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "mac_roman"]
 _START_BYTES = 4 * 2**20
 
 
@@ -91,10 +89,8 @@ def file_kind(path: Path) -> Kind:
 @contextmanager
 def open_text(path: Path) -> Iterator[Text]:
     start = _start(path, _START_BYTES)
-    # Numbers and ids look like noise in every language, so no text is sampled for its looks (chunk_size).
-    match = charset_normalizer.from_bytes(start, steps=1, chunk_size=0, cp_isolation=_ENCODINGS)[0]
     with _unpacked(path) as (stream, share_read):
-        text = io.TextIOWrapper(stream, match.encoding, errors="replace")
+        text = io.TextIOWrapper(stream, encoding_of(start), errors="replace")
         yield Text(path.name, max(len(start), path.stat().st_size), text, share_read)
 
 

@@ -21,6 +21,7 @@ from plat_core.explanation.genes import CALLED_FDR, RANKINGS, describe_genes
 from plat_core.explanation.planting import plant_signal
 from plat_core.explanation.shapley import explain
 from plat_core.models.neural import NetworkClassifier
+from plat_core.networks.forward import head
 from plat_core.runs.gene_lists import RANKING_SIZE
 
 TASKS = ("er_status", "pr_status", "her2_status")
@@ -120,7 +121,8 @@ class Score(torch.nn.Module):
         self.networks, self.slope, self.offset = model.networks(), model.slope_, float(model.offsets_[0])
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        return self.slope * self.networks.logits(values).mean(0).T + self.offset
+        logits = head(self.networks.sizes, self.networks.weights, self.networks.hidden(values))
+        return self.slope * logits.mean(0).T + self.offset
 
 
 def shap_values(splits: Splits, name: str) -> list[object]:

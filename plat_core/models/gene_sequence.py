@@ -25,7 +25,7 @@ def choose_genes(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
         The reciprocal of each gene's standard deviation, or 0 for a constant gene.
     """
     samples, genes = values.shape
-    probe, lowest = np.random.default_rng(0).standard_normal(samples), np.fmin.reduce(values)
+    probe, lowest = np.random.default_rng(0).standard_normal((samples,)), np.fmin.reduce(values)
     heard, fingerprints = np.zeros((2, genes))
     height = max(4, _BLOCK_CELLS // genes)
     for start in range(0, samples, height):

@@ -60,11 +60,13 @@ def pose_problem(
     training = training.repeat_interleave(len(recipe.focus_powers), dim=0)
     count = min(recipe.coordinates, genes, max(map(len, rows)))
     size = max(1, _BLOCK_CELLS // (count * genes))
-    blocks = [slice(first, first + size) for first in range(0, len(focus), size)]
-    found = [
-        find_axes(values, codes, training[own], focus[own], count=count, first=own.start) for own in blocks
-    ]
-    axes, coordinates = (torch.cat(pieces) for pieces in zip(*found, strict=True))
+    axes = values.new_empty(len(focus), count, genes)
+    coordinates = torch.empty(len(focus), samples, count, device=values.device)
+    for first in range(0, len(focus), size):
+        own = slice(first, first + size)
+        axes[own], coordinates[own] = find_axes(
+            values, codes, training[own], focus[own], count=count, first=first
+        )
     members = [
         Member(own + place * samples, seed) for place, (own, seed) in enumerate(zip(rows, seeds, strict=True))
     ]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plat_core.networks.forward import first_layer, head, logits_from_inputs
+from plat_core.networks.forward import first_layer, logits_from_inputs
 from plat_core.networks.layers import Weights
 from plat_core.networks.sizes import Sizes
 
@@ -52,19 +52,10 @@ class Networks:
     def hidden(self, values: Tensor) -> Tensor:
         """The first layer's output (members, width, samples) for standardised samples (samples, genes)."""
         if self.axes is None:
-            return torch.cat(
-                [
-                    bias + matrix @ values.T
-                    for matrix, bias in (part.gene_layer() for _, part in self._parts(1))
-                ]
-            )
+            layers = (part.gene_layer() for _, part in self._parts(1))
+            return torch.cat([bias + matrix @ values.T for matrix, bias in layers])
         matrix, bias = first_layer(self.sizes, self.weights)
         return bias.baddbmm(matrix, self.axes @ values.T)
-
-    def logits(self, values: Tensor) -> Tensor:
-        """Shape (members, outputs, samples), for standardised samples (samples, genes)."""
-        blocks = values.split(max(64, _BLOCK_CELLS // (8 * len(self) * self.sizes.width)))
-        return torch.cat([head(self.sizes, self.weights, self.hidden(block)) for block in blocks], dim=2)
 
     def logits_of_rows(self, inputs: Tensor, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Each member's logits (its rows, outputs) for its own rows of the inputs that it was trained from."""

@@ -82,7 +82,8 @@ class ModelFits:
     def finish(self, folder: Path) -> dict[str, pd.DataFrame]:
         """Fit and save the final models, and give the tables that explain them."""
         whole, genes = self.splits.whole(), self.cohort.expression.columns
-        tables, attributions = {}, {}
+        tables: dict[str, pd.DataFrame] = {}
+        attributions = {}
         save_fitted(whole.preprocessor, folder / "preprocessor")
         _save_profile(whole, folder / PROFILE)
         for name, views in self.views.items():

@@ -9,6 +9,7 @@ from plat_core.explanation.what_if import trace_member
 from plat_core.figures.network import picture_figure, signal
 from plat_core.inference.scores import to_probabilities
 from tests.cohorts import as_cohort, planted
+from tests.networks.problems import torch_logits
 
 
 def traced(classes=2, **options):
@@ -42,7 +43,9 @@ def test_a_what_if_is_what_the_model_predicts_for_the_edited_sample(classes, rec
 def test_an_ensembles_member_is_followed_on_its_left_out_samples():
     cohort, _, model, view, tables = traced()
     states = tables["what_if"]
-    logits = view.network.logits(torch.from_numpy(model.standardise(edited(cohort, states))))[0].T.numpy()
+    logits = torch_logits(view.network, torch.from_numpy(model.standardise(edited(cohort, states))))[
+        0
+    ].T.numpy()
     np.testing.assert_allclose(states.filter(like="probability_"), to_probabilities(logits), atol=1e-4)
     assert set(states["sample"]) == set(cohort.expression.index[view.rows])
     # The branches' pushes add up to the log odds, but for the output's bias.

@@ -8,6 +8,7 @@ from plat_core.inference.networks import network_logits
 from plat_core.inference.products import gene_products
 from plat_core.models.registry import ModelOptions, make_model
 from tests.cohorts import planted
+from tests.networks.problems import torch_logits
 from tests.networks.test_architectures import member, plain_plat
 
 
@@ -20,7 +21,7 @@ def jostled(model):
 
 
 def trainers_logits(model, standardised):
-    members = model.networks(torch.float64).logits(torch.from_numpy(standardised))
+    members = torch_logits(model.networks(torch.float64), torch.from_numpy(standardised))
     return model.slope_ * members.mean(0).T.numpy() + model.offsets_
 
 

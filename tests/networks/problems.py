@@ -1,8 +1,9 @@
-"""A small problem for the trainer."""
+"""A small problem for the trainer, and what its networks compute."""
 
 import numpy as np
 import torch
 
+from plat_core.networks.forward import head
 from plat_core.networks.trainer import Member, Problem
 from tests.cohorts import planted
 
@@ -15,3 +16,8 @@ def make_problem(members=6, device="cpu"):
         classes=2,
         members=[Member(np.arange(seed, 32 + seed), seed) for seed in range(members)],
     )
+
+
+def torch_logits(networks, values):
+    """The trainer's forward pass (members, outputs, samples), for standardised samples."""
+    return head(networks.sizes, networks.weights, networks.hidden(values))

@@ -10,6 +10,7 @@ from plat_core.networks.forward import head, logits_from_inputs
 from plat_core.networks.layers import attention_map
 from plat_core.networks.sizes import FTSizes, MLPSizes, PLATSizes
 from tests.cohorts import planted
+from tests.networks.problems import torch_logits
 
 ENCODER = {
     "attend.": "self_attn.in_proj_",
@@ -100,7 +101,7 @@ def test_a_member_multiplied_back_to_genes_is_a_plain_plat(recipe, classes):
     matrix, bias = networks.gene_layer()
     plain = plain_plat(model.sizes(), member(networks.weights, -1), matrix[-1], bias[-1])
     assert sum(weight.numel() for weight in plain.parameters()) == model.n_parameters_
-    torch.testing.assert_close(networks.logits(fresh)[-1].T, plain(fresh))
+    torch.testing.assert_close(torch_logits(networks, fresh)[-1].T, plain(fresh))
 
 
 @given(st.integers(1, 5), st.integers(1, 3), st.integers(1, 4), st.integers(0, 99))

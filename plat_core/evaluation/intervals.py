@@ -9,6 +9,7 @@ from plat_core.evaluation.metrics import auc_with_influences
 
 _Z = float(ndtri(0.975))
 _RESAMPLES = 400
+_TOO_FEW_FOR_A_VARIANCE = 5
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,11 @@ def estimate_auc(
     """The ROC-AUC, with Wilson's interval for the number of trials that has the same variance."""
     area, influences = auc_with_influences(targets, probabilities, folds)
     variance = _variance(influences, groups, folds)
-    # A perfect score has no variance, yet says no more than the rarest class's patients can.
-    trials = area * (1 - area) / variance if variance > 1e-15 else _fewest_groups(targets, groups)
+    # A perfect score has no variance, and a handful of patients often have too little by luck.
+    sure = _sure_trials(targets, groups)
+    trials = area * (1 - area) / variance if variance > 1e-15 else sure
+    if sure <= _TOO_FEW_FOR_A_VARIANCE:
+        trials = min(trials, sure)
     centre = (area + _Z**2 / (2 * trials)) / (1 + _Z**2 / trials)
     reach = _Z * np.sqrt(area * (1 - area) / trials + _Z**2 / (4 * trials**2)) / (1 + _Z**2 / trials)
     p_value = 2 * ndtr(-abs(area - 0.5) * np.sqrt(4 * trials))
@@ -47,7 +51,7 @@ def compare_auc(
     (one, own), (other, theirs) = (auc_with_influences(targets, scores, folds) for scores in (first, second))
     difference, error = one - other, np.sqrt(_variance(own - theirs, groups, folds))
     if error < 1e-9 and difference:
-        error = 0.5 / np.sqrt(_fewest_groups(targets, groups))
+        error = 0.5 / np.sqrt(_sure_trials(targets, groups))
     p_value = 2 * ndtr(-abs(difference) / error) if difference else 1.0
     return Estimate(
         difference, float(difference - _Z * error), float(difference + _Z * error), float(p_value)
@@ -62,8 +66,16 @@ def _variance(influences: np.ndarray, groups: np.ndarray, folds: np.ndarray | No
     return float(overlap * totals @ totals * len(totals) / max(len(totals) - 1, 1))
 
 
-def _fewest_groups(targets: np.ndarray, groups: np.ndarray) -> int:
-    return min(len(np.unique(groups[targets == target])) for target in np.unique(targets))
+def _sure_trials(targets: np.ndarray, groups: np.ndarray) -> float:
+    """The trials that an AUC is worth however its scores are spread: the patients of its rarer side.
+
+    With more than two classes it is a mean of such AUCs, which is surer than the rarest class's own.
+    """
+    sides = [targets == target for target in np.unique(targets)]
+    rarer = np.array([min(len(np.unique(groups[rows])) for rows in (side, ~side)) for side in sides])
+    if len(sides) <= 2:
+        return float(rarer[0])
+    return float(min(len(rarer) ** 2 / (1 / rarer).sum(), len(np.unique(groups))))
 
 
 def mean_difference(

@@ -100,6 +100,21 @@ def test_a_perfect_score_on_six_samples_is_not_proof():
     assert estimate_auc(targets, two_columns(targets), groups=np.arange(6)).low < 0.5
 
 
+def test_one_rare_class_among_many_does_not_turn_a_perfect_score_into_chance():
+    targets = np.repeat(np.arange(6), [50, 50, 50, 50, 50, 3])
+    area = estimate_auc(targets, np.eye(6)[targets], groups=np.arange(len(targets)))
+    # Were the rare class called at random, the mean AUC would be (5 + 0.5) / 6.
+    assert area.low > 5.5 / 6
+
+
+@pytest.mark.parametrize("rare", [1, 2, 3, 5])
+def test_noise_is_rarely_better_than_chance_when_a_class_has_a_handful_of_patients(rare):
+    generator, groups = np.random.default_rng(0), np.arange(100)
+    targets = (groups < rare).astype(int)
+    areas = [estimate_auc(targets, two_columns(generator.random(100)), groups=groups) for _ in range(300)]
+    assert np.mean([area.low > 0.5 for area in areas]) <= 0.025
+
+
 def test_the_interval_of_a_mean_difference_is_about_two_standard_errors():
     inside = np.arange(400) < 200
     values = np.random.default_rng(0).normal(inside[:, None], size=(400, 30))

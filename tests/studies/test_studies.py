@@ -260,3 +260,18 @@ def test_the_paired_test_is_scipys_also_with_ties(seeds):
 )
 def test_samples_needed_are_never_extrapolated(wanted, answer):
     assert samples_for(wanted, pd.Series({50: 0.7, 200: 0.8, 800: 0.85}), ceiling=0.95) == answer
+
+
+def test_a_study_that_the_first_release_began_resumes_and_one_of_an_unknown_release_does_not(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "study")
+    record, settings = (
+        json.loads((folder / "study.json").read_text()),
+        {"p": 1000, "seeds": 2, "device": "cpu"},
+    )
+    (folder / "study.json").write_text(json.dumps(record | {"finished": False, "version": "9.0.0"}))
+    with pytest.raises(InputError, match=r"begun by PLAT 9\.0\.0"):
+        run_study("compare", folder, **settings)
+    (folder / "study.json").write_text(json.dumps(record | {"finished": False}))
+    pd.testing.assert_frame_equal(
+        run_study("compare", folder, **settings).scores, open_study(FORMAT_1).scores
+    )

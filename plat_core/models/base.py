@@ -1,6 +1,8 @@
 """What all classifiers share: checks, imputation, standardisation and the scikit-learn contract."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -64,7 +66,8 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
         model may use ``X`` as its working memory, which saves a copy of a large matrix and spoils ``X``.
         """
         values, labels = validate_data(self, X, y, **_ARRAY)
-        check_classification_targets(labels)
+        with _allowing_small_classes():
+            check_classification_targets(labels)
         check_consistent_length(labels, groups)
         self.classes_, targets = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
@@ -79,7 +82,7 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
                 )
         self.means_, self.scales_ = fit_standardisation(values)
         overwrite = overwrite and values.dtype == np.float32 and values.flags.carray
-        with threads_to_suit(values.size):
+        with threads_to_suit(values.size), _allowing_small_classes():
             self._fit(
                 Training(values=values, overwrite=overwrite, targets=targets, groups=groups, monitor=monitor)
             )
@@ -129,6 +132,14 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+@contextmanager
+def _allowing_small_classes() -> Iterator[None]:
+    """A fold of many triplicates has few samples of each, and scikit-learn then suspects a quantity."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
+        yield
 
 
 def fit_standardisation(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

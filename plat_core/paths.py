@@ -8,9 +8,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from plat_core.errors import InputError
+
 _PACKAGE = Path(__file__).parent
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 ASSETS = APP_FOLDER / "assets"
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as the user typed it, with ``~`` for their home folder."""
+    # Path.expanduser fails on a name that only starts with a tilde, such as "~50 genes".
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def home_folder(name: str) -> Path:
@@ -34,6 +42,17 @@ def staged(target: Path) -> Iterator[Path]:
             shutil.rmtree(draft)
         else:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged_output(path: Path | str) -> Iterator[Path]:
+    """``staged`` for a file that the user has named. Its folder is made, and a link is followed."""
+    target = user_path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} is a folder or a device. Give the name of a file to write.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with staged(target) as draft:
+        yield draft
 
 
 def write_json(path: Path, content: object) -> None:

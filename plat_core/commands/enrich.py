@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plat_core.commands._terminal import show_notices, show_progress
 from plat_core.errors import InputError
-from plat_core.paths import staged
+from plat_core.paths import user_path
 
 _DIRECTIONS = {"higher": 1, "lower": -1}
 _TERMS_SHOWN = 10
@@ -30,11 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--ranked", action="store_true", help="analyse the whole ranking (GSEA), with no cut-off"
     )
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="a new file for the whole table")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE.csv", help="a new file for the whole table; also .tsv or .xlsx"
+    )
 
 
 def run(arguments: Namespace) -> None:
-    from plat_core.data.spreadsheets import to_csv
+    from plat_core.data.spreadsheets import write_table
     from plat_core.enrichment import enrich_list, with_joined_names
     from plat_core.runs.catalogue import open_run
     from plat_core.runs.gene_lists import ranking
@@ -43,12 +45,15 @@ def run(arguments: Namespace) -> None:
     opened = open_run(arguments.run)
     model, of_class = opened.choose_model(arguments.model), arguments.of_class or opened.explained_classes[0]
     if of_class not in opened.explained_classes:
-        raise InputError(f"--class must be one of {', '.join(opened.explained_classes)}, not {of_class!r}.")
+        other = " For the other class's genes, give --direction lower." if len(opened.classes) == 2 else ""
+        raise InputError(
+            f"--class must be one of {', '.join(opened.explained_classes)}, not {of_class!r}.{other}"
+        )
     if arguments.top is not None and arguments.top < 1:
         raise InputError(f"--top must be at least 1, not {arguments.top}.")
     if arguments.ranked and (arguments.top or arguments.direction):
         raise InputError("--ranked uses all genes, so it takes neither --top nor --direction.")
-    if arguments.out and arguments.out.exists():
+    if arguments.out and user_path(arguments.out).exists():
         raise InputError(f"{arguments.out} already exists. Choose a new file.")
 
     genes = ranking(opened, model=model, by=arguments.by, of_class=of_class)
@@ -70,6 +75,4 @@ def run(arguments: Namespace) -> None:
     shown = terms.filter(["term", "fdr", "fold_enrichment", "normalised_score", "overlap", "set_size"])
     print(shown.head(_TERMS_SHOWN).to_string(index=False, float_format="{:.3g}".format))
     if arguments.out:
-        arguments.out.parent.mkdir(parents=True, exist_ok=True)
-        with staged(arguments.out) as draft:
-            draft.write_bytes(to_csv(with_joined_names(terms)))
+        write_table(with_joined_names(terms), arguments.out)

@@ -91,7 +91,7 @@ def _summarise(run: "Run") -> None:
     if len(run.classes) == 2:
         print(f"Positive class: {run.classes[1]}")
     if verdict.outcome == "none":
-        print("With no signal, no gene is reliable.")
+        print("The model is not clearly better than chance, so its genes are not reliable.")
     else:
         for name in run.explained_classes:
             print(f"Top genes for {name}: {', '.join(ranking(run, of_class=name).top(10)['label'])}")

@@ -87,6 +87,11 @@ def find_design(cohort: Measurements, *, group: str | None = None, batch: str | 
         )
     others = [column for column in others if column != patient]
     batch = find_column(sheet.columns, batch) if batch else guess_batch_column(sheet[others])
+    if labels is not None and batch is not None and batch == labels.name:
+        raise InputError(
+            f"The column {batch!r} is the label, so it cannot also be the batch. Name the column that says "
+            "how or where each sample was processed."
+        )
 
     barcodes = (
         ids.astype(str).str.extract(_BARCODE, expand=False).str.upper().str.replace(r"[._]", "-", regex=True)

@@ -16,7 +16,7 @@ from scipy import sparse
 from plat_core.data.encoding import encoding_of
 from plat_core.data.gene_ids import map_genes
 from plat_core.errors import InputError, name_some
-from plat_core.paths import ASSETS, home_folder
+from plat_core.paths import ASSETS, home_folder, user_path
 
 _MSIGDB = "MSigDB 7.5.1, Broad Institute, MIT and the Regents of the University of California (CC BY 4.0)"
 _WEIGHT = re.compile(r",-?[\d.]+$")
@@ -94,7 +94,7 @@ def load_library(source: LibrarySource) -> Library:
                 "or give the path of a GMT file."
             )
         return read_gmt(path.read_bytes(), title=known.title, credit=known.credit)
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.is_file():
         raise InputError(
             f"There is no library or file called {str(source)!r}. "

@@ -3,9 +3,12 @@
 import io
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from plat_core.paths import staged_output
 
 # A number with a sign, or a sign alone, is no formula.
 _FORMULA = re.compile(r"(?![+-]?[\d.]*$)\s*[=+\-@]")
@@ -15,10 +18,20 @@ def _as_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def to_csv(table: pd.DataFrame) -> bytes:
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a workbook to ``.xlsx``, tabs to ``.tsv``, and CSV to any other name."""
+    suffix = path.suffix.lower()
+    with staged_output(path) as draft:
+        if suffix == ".xlsx":
+            draft.write_bytes(to_excel({"PLAT": table}))
+        else:
+            draft.write_bytes(to_csv(table, separator="\t" if suffix == ".tsv" else ","))
+
+
+def to_csv(table: pd.DataFrame, *, separator: str = ",") -> bytes:
     """The columns as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run."""
     guarded = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(_as_text))
-    return guarded.rename(columns=_as_text).to_csv(index=False).encode()
+    return guarded.rename(columns=_as_text).to_csv(index=False, sep=separator).encode()
 
 
 def to_excel(sheets: Mapping[str, pd.DataFrame]) -> bytes:

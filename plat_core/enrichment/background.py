@@ -53,9 +53,12 @@ class Background:
         sizes = f"{SMALLEST_SET} to {LARGEST_SET} of these genes"
         if len(self.terms):
             return f"{text}Tested: the {len(self.terms):,} sets of {self.library.title} that have {sizes}."
+        text += f"No set of {self.library.title} has {sizes}, so none can be tested. "
+        if self.matched_share > 0.5:
+            return f"{text}It takes more genes, or a library whose sets cover these."
         return (
-            f"{text}No set of {self.library.title} has {sizes}, so none can be tested. Use gene symbols, "
-            "Entrez or Ensembl ids (for probes, give a probe table), or a GMT file with the same names."
+            f"{text}Use gene symbols, Entrez or Ensembl ids (for probes, give a probe table), or a GMT file "
+            "with the same names."
         )
 
     def require_terms(self) -> None:

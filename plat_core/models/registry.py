@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 from dataclasses import asdict, dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 from plat_core.errors import InputError
@@ -68,7 +69,7 @@ class ModelOptions:
     def __post_init__(self) -> None:
         PLATSizes(self.branches, self.dim, self.heads)
         choose_recipe(self.recipe, epochs=self.epochs, batch_size=self.batch_size)
-        if not 0 <= self.random_state < 2**31:
+        if not isinstance(self.random_state, Integral) or not 0 <= self.random_state < 2**31:
             raise InputError(f"The seed must be from 0 to {2**31 - 1:,}, not {self.random_state}.")
 
 

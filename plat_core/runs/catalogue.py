@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from plat_core.errors import InputError
-from plat_core.paths import home_folder
+from plat_core.paths import home_folder, user_path
 from plat_core.runs.store import Run
 
 
@@ -36,8 +36,10 @@ def open_run(run: Run | Path | str) -> Run:
     """Open a run by its folder, or by its id or name under ``PLAT_HOME``."""
     if isinstance(run, Run):
         return run
-    if Path(run).is_dir():
-        return Run(Path(run).absolute())
+    path = user_path(run)
+    # A run is often named after the folder of its data. One that has lost its record is still a run.
+    if any((path / name).is_file() for name in ("record.json", "metrics.csv")):
+        return Run(path.absolute())
     if by_id := [folder for folder in run_folders() if folder.name == str(run)]:
         return Run(by_id[0])
     named = [each for each in list_runs()[0] if each.name == str(run)]
@@ -45,6 +47,8 @@ def open_run(run: Run | Path | str) -> Run:
         raise InputError(
             f"Several runs are called {run}. Give one's id: {', '.join(each.id for each in named)}."
         )
+    if not named and path.is_file():
+        raise InputError(f"{run} is a file. If it is an exported run, add it with `plat import` first.")
     if not named:
         raise InputError(
             f"There is no run {run}. Give a run's folder, or an id or name that `plat runs` lists."

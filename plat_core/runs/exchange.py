@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from plat_core.data.limits import MOST_UNPACKED_BYTES
 from plat_core.errors import InputError
-from plat_core.paths import staged
+from plat_core.paths import staged, staged_output, user_path
 from plat_core.runs.catalogue import new_run_folder, open_run
 from plat_core.runs.folders import PATIENTS, Results
 from plat_core.runs.store import Run, check_name
@@ -34,10 +34,16 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
         Also write the training samples' ids, values and sheet. Without them the run still shows its results
         and scores samples of the same platform, but cannot be refitted for other genes or platforms.
     """
-    run, path = open_run(run), Path(path)
+    run, path = open_run(run), user_path(path)
+    if path.suffix.lower() != ".zip" and path.is_file():
+        raise InputError(
+            f"{path} already exists, and an export replaces only a .zip file. Choose another name."
+        )
     checks = sorted(folder for folder in run.folder.glob("checks/[!.]*") if folder.is_dir())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with staged(path) as draft, zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        staged_output(path) as draft,
+        zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         for results in (run, *map(Results, checks)):
             place = results.folder.relative_to(run.folder)
             # Only what the record lists goes, and never a file that someone left in the folder.
@@ -56,18 +62,18 @@ def import_run(path: Path | str) -> Run:
     """Add an exported run to those under ``PLAT_HOME``. Nothing in the file is ever executed."""
     folder = new_run_folder()
     with staged(folder) as draft:
-        _unpack(Path(path), draft)
+        _unpack(user_path(path), draft)
     return Run(folder)
 
 
 @contextmanager
 def opened_run(run: Run | Path | str) -> Iterator[Run]:
     """What ``open_run`` takes, or an exported file, which is unpacked for the time being."""
-    if isinstance(run, Run) or not Path(run).is_file():
+    if isinstance(run, Run) or not user_path(run).is_file():
         yield open_run(run)
         return
     with tempfile.TemporaryDirectory(prefix="plat-", ignore_cleanup_errors=True) as parent:
-        yield _unpack(Path(run), Path(parent, "run"))
+        yield _unpack(user_path(run), Path(parent, "run"))
 
 
 def _listed(results: Results, *, patients: bool) -> list[str]:

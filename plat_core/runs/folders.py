@@ -115,6 +115,9 @@ class Results:
         # pandas' own reader goes through Arrow's datasets, which take longer to set up than these tables to read.
         from pyarrow.parquet import ParquetFile
 
+        if f"{name}.parquet" not in self._checksums:
+            tables = [file.removesuffix(".parquet") for file in self._checksums if file.endswith(".parquet")]
+            raise InputError(f"{self.folder.name} has no table {name!r}. It has {', '.join(tables)}.")
         with ParquetFile(self.checked(f"{name}.parquet")) as file:
             return file.read(columns, use_threads=False, use_pandas_metadata=True).to_pandas(
                 use_threads=False

@@ -23,7 +23,7 @@ from plat_core.evaluation.references import reference_columns
 from plat_core.evaluation.splits import Splits, compares_batches, split_cohort
 from plat_core.evaluation.verdict import BEST_GENE
 from plat_core.networks.devices import describe_device
-from plat_core.paths import staged
+from plat_core.paths import staged, user_path
 from plat_core.progress import Progress, portion, silent
 from plat_core.runs.catalogue import new_run_folder
 from plat_core.runs.folders import seal
@@ -60,9 +60,14 @@ def analyse(
     curves : dict, optional
         Filled with the loss curves as they grow.
     """
+    if not isinstance(cohort, Cohort):
+        raise InputError(
+            f"analyse takes a Cohort, not a {type(cohort).__name__}. Get one from read_cohort, load_cohort "
+            "or a simulation's cohort."
+        )
     started, settings = time.perf_counter(), settings or Settings()
     name = default_name(cohort) if name is None else check_name(name)
-    folder = new_run_folder() if out is None else Path(out).absolute()
+    folder = new_run_folder() if out is None else user_path(out).absolute()
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{out} already exists, and a run never replaces other files. Choose a new folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -138,7 +143,7 @@ def _order_classes(cohort: Cohort, positive: str | None) -> list[str]:
         if positive is not None:
             raise InputError(f"A positive class needs two classes, and {cohort.label} has {len(classes)}.")
         return classes
-    wanted = plain_form(positive or default_positive(classes))
+    wanted = plain_form(default_positive(classes) if positive in (None, "") else str(positive))
     if wanted not in map(plain_form, classes):
         raise InputError(f"{cohort.label} has no class {positive!r}. It has {name_some(classes)}.")
     return sorted(classes, key=lambda name: plain_form(name) == wanted)

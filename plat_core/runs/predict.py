@@ -63,6 +63,10 @@ def predict(
     InputError
         Where no trustworthy prediction can be made, with the reason.
     """
+    if not isinstance(measurements, Measurements):
+        raise InputError(
+            f"predict takes the samples as read_measurements gives them, not as a {type(measurements).__name__}."
+        )
     with opened_run(run) as opened:
         truth = None if label is None else _true_classes(opened, measurements, label)
         match = match_samples(opened, measurements, model)

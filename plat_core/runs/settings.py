@@ -1,6 +1,7 @@
 """What a user chooses for a run."""
 
 from dataclasses import dataclass, field, fields
+from numbers import Integral
 from typing import Any
 
 from plat_core.errors import InputError
@@ -34,11 +35,15 @@ class Settings:
     leave_batch_out: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.models, str):
+            raise InputError(f"The models must be a list of names, such as [{self.models!r}].")
+        if not isinstance(self.options, ModelOptions):
+            raise InputError(f"The options must be given as ModelOptions(...), not as {self.options!r}.")
         if not self.models or len(set(self.models)) < len(self.models):
             raise InputError("Choose at least one model, and each only once.")
         for name in self.models:
             check_model(name)
-        if not 2 <= self.folds <= MOST_FOLDS:
+        if not isinstance(self.folds, Integral) or not 2 <= self.folds <= MOST_FOLDS:
             raise InputError(f"The number of folds must be from 2 to {MOST_FOLDS}, not {self.folds}.")
 
     @classmethod

@@ -3,13 +3,12 @@
 import itertools
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from plat_core.evaluation.metrics import METRICS
-from plat_core.paths import staged
+from plat_core.paths import staged, user_path
 from plat_core.studies import published
 from plat_core.studies.folder import TABLES, TASKS, read_record
 from plat_core.studies.outcomes import load_outcome
@@ -43,7 +42,7 @@ class StudyResults:
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
-        self.folder = Path(folder)
+        self.folder = user_path(folder)
         self.study = read_record(self.folder).study
         self.axes = list(AXES) if self.study.scenarios else []
         paths = sorted((self.folder / TASKS).glob("[!.]*.json"))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from plat_core.errors import InputError
+from plat_core.paths import user_path
 from plat_core.progress import Progress, silent
 from plat_core.studies.folder import TASKS, Record, check_folder
 from plat_core.studies.outcomes import Outcome, load_outcome, save_outcome
@@ -49,7 +50,7 @@ def run_study(
         study = choose_study(study, **settings)
     elif settings:
         raise InputError(f"A Study holds its own settings, so {', '.join(settings)} cannot be given with it.")
-    folder = Path(out)
+    folder = user_path(out)
     check_folder(folder, study)
     progress(0.0, "Waiting for a worker")
     with Workers(study, count=workers, device=device, scheduler=scheduler) as pool:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from plat_core import InputError, ModelOptions, Settings, analyse, open_run, simulate
+from plat_core import InputError, ModelOptions, Settings, analyse, open_run, predict, read_cohort, simulate
 from plat_core.cli import main
 from plat_core.evaluation.metrics import METRICS
 from plat_core.explanation.recovery import hits_in
@@ -139,6 +139,46 @@ def test_the_positive_class_can_be_chosen():
     assert analyse(cohort, Settings(models=("ridge",), positive="normal")).classes[1] == "Normal"
     with pytest.raises(InputError, match="no class 'Benign'"):
         analyse(cohort, Settings(positive="Benign"))
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_positive_class_can_be_given_as_a_number(positive):
+    run = analyse(as_cohort(*planted(), names=["0", "1"]), Settings(models=("ridge",), positive=positive))
+    assert run.classes[1] == str(positive)
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_classes_in_triplicate_raise_no_warning():
+    run = analyse(as_cohort(*planted(60, 60, classes=20, effect=8)), RIDGE)
+    assert run.verdict().outcome == "clear"
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda cohort: Settings(models="ridge"), "list of names"),
+        (lambda cohort: Settings(folds=2.5), "from 2 to 20"),
+        (lambda cohort: Settings(options={"dim": 8}), "ModelOptions"),
+        (lambda cohort: ModelOptions(random_state=None), "seed must be"),
+        (lambda cohort: analyse(cohort.expression), "read_cohort"),
+        (lambda cohort: analyse(cohort, Settings(batch="status")), "is the label"),
+        (lambda cohort: analyse(cohort, RIDGE).table("genes"), "It has .*genes/ridge"),
+        (lambda cohort: predict("run", cohort.expression), "read_measurements"),
+        (lambda cohort: read_cohort(cohort.expression, cohort.samples), "to_parquet"),
+    ],
+)
+def test_a_slip_in_python_gets_advice(slip, advice):
+    with pytest.raises(InputError, match=advice):
+        slip(as_cohort(*planted()))
+
+
+def test_a_run_is_found_by_name_beside_a_folder_of_that_name_and_under_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    (tmp_path / "colon").mkdir()
+    assert analyse(as_cohort(*planted()), RIDGE, name="colon").id == open_run("colon").id
+    analyse(as_cohort(*planted()), RIDGE, out="~/run")
+    assert open_run("~/run").folder == tmp_path / "me" / "run"
 
 
 def odd_cohorts():

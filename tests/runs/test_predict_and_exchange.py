@@ -346,3 +346,24 @@ def test_the_commands_export_import_and_predict(run, new, tmp_path, monkeypatch,
         )
         assert "ROC-AUC" in capsys.readouterr().out
     assert main(["predict", "run.zip", "new.csv", "--out", "new.csv"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "read"), [("calls.tsv", partial(pd.read_csv, sep="\t")), ("calls.xlsx", pd.read_excel)]
+)
+def test_predictions_are_written_in_the_format_that_their_name_says(run, new, tmp_path, name, read):
+    new.expression.T.to_csv(tmp_path / "new.csv")
+    assert main(["predict", str(run.folder), str(tmp_path / "new.csv"), "--out", str(tmp_path / name)]) == 0
+    np.testing.assert_allclose(read(tmp_path / name)["p_Positive"], positive(predict(run, new)), atol=1e-6)
+
+
+def test_an_output_never_replaces_the_run_the_data_or_a_folder(run, new, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(run.folder, "run")
+    (tmp_path / "data").mkdir()
+    new.expression.T.to_csv("data/new.csv")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for out in ("run/metrics.csv", "data/new.csv", "data"):
+        assert main(["predict", "run", "data", "--out", out]) == 2
+        assert main(["export", "run", "--out", out]) == 2
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before

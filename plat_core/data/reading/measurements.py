@@ -26,6 +26,7 @@ from plat_core.data.reading.source import Source
 from plat_core.data.reading.table import Matrix, Orientation
 from plat_core.data.scale import detect_scale
 from plat_core.errors import InputError, name_some
+from plat_core.paths import user_path
 from plat_core.progress import Progress, portion, silent
 
 PathLike = str | os.PathLike[str]
@@ -81,6 +82,8 @@ def read_measurements(
     InputError
         If a file is damaged, ambiguous or past a limit.
     """
+    if any(isinstance(table, pd.DataFrame) for table in (expression, samples, probes)):
+        raise InputError("Give the paths of files, not DataFrames. Save each table first, with to_parquet.")
     given = [expression] if isinstance(expression, str | os.PathLike) else expression
     source = Source(
         expression=[_absolute(path) for path in given],
@@ -94,7 +97,7 @@ def read_measurements(
         value_column=value_column,
         probes=_absolute(probes) if probes else None,
         where={
-            column: [values] if isinstance(values, str) else [str(value) for value in values]
+            column: [str(value) for value in (values if pd.api.types.is_list_like(values) else [values])]
             for column, values in (where or {}).items()
         },
     )
@@ -136,7 +139,7 @@ def read_cohort(
 
 
 def _absolute(path: PathLike) -> Path:
-    return Path(path).expanduser().absolute()
+    return user_path(path).absolute()
 
 
 def _read(source: Source, files: list[Path], notices: list[str], progress: Progress) -> Measurements:

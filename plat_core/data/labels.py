@@ -22,11 +22,15 @@ _PLACEHOLDER = re.compile(
     r"|not[ _](available|applicable|reported|evaluated|assessed|determined|known)"
     r"|\[(not .*|unknown|discrepancy|pending|completed)\]"
 )
+# Word processors put these in place of a typed minus.
+_DASH = re.compile("[\u2010-\u2014\u2212]")
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z]{3})[-_](?=[a-z]{4})")
+_NO_MEANING = re.compile(r"(?<=\d)\.0+$|(?<=[a-z]{2})\.$")
 _NEGATION = re.compile(r"^(no|non|not|un|never|without)\b|^(non|un)(?=[a-z]{4})|free$")
 _NEGATIVE_WORDS = {
     *("0", "-", "n", "false", "neg", "negative", "absent", "low", "normal", "healthy", "benign", "adjacent"),
     *("control", "controls", "ctrl", "vehicle", "placebo", "mock", "baseline", "none", "wt", "wild"),
-    *("wildtype", "alive", "living", "nr", "pd", "mss"),
+    *("wildtype", "alive", "living", "nr", "pd", "mss", "ctl", "hc", "dmso", "sham"),
 }
 _POSITIVE_WORDS = {
     *("1", "+", "y", "yes", "true", "pos", "positive", "present", "high", "tumor", "tumour", "cancer"),
@@ -116,6 +120,11 @@ def plain_form(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
+def class_form(text: str) -> str:
+    """What the spellings of a class share: 1.0 is 1, "Yes." is Yes, and "non-smoker" is "non smoker"."""
+    return _NO_MEANING.sub("", _BETWEEN_WORDS.sub(" ", _DASH.sub("-", plain_form(text))))
+
+
 def is_placeholder(text: str) -> bool:
     """Whether a cell of the sheet says only that its value is not known."""
     return bool(_PLACEHOLDER.fullmatch(plain_form(text)))
@@ -135,7 +144,7 @@ def _label_out_of_genes(measurements: Measurements, label: str) -> Measurements:
 
 
 def _leaning(name: str) -> int:
-    text = plain_form(name).replace("_", " ")
+    text = class_form(name).replace("_", " ")
     words = set(re.findall(r"[a-z]+|[+-]$|^[01](?=$|:|\.0$)", text))
     if _NEGATION.search(text):
         return -2
@@ -148,8 +157,7 @@ def _classes_in(column: pd.Series) -> tuple[pd.Series, list[str]]:
     counts = Counter(texts)
     spellings: dict[str, list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        form = re.sub(r"(?<=\d)\.0+$|(?<=[a-z]{2})\.$", "", plain_form(text))  # 1.0 is 1, and "Yes." is Yes
-        spellings.setdefault(form, []).append(text)
+        spellings.setdefault(class_form(text), []).append(text)
     classes, notices = dict[str, str](), []
     for form, found in spellings.items():
         if _PLACEHOLDER.fullmatch(form) or (form == "-" and "+" not in spellings):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import Measurements
-from plat_core.data.labels import find_column, plain_form
+from plat_core.data.labels import class_form, find_column, plain_form
 from plat_core.errors import InputError, name_some
 from plat_core.evaluation.metrics import call_classes
 from plat_core.models.registry import MODELS
@@ -133,8 +133,8 @@ def validation_columns(run: Run, measurements: Measurements) -> list[str]:
 
 def _class_numbers(run: Run, column: pd.Series) -> np.ndarray:
     """Each sample's position in the run's classes, or -1."""
-    numbers = {plain_form(name).removesuffix(".0"): number for number, name in enumerate(run.classes)}
-    return np.array([numbers.get(plain_form(str(text)).removesuffix(".0"), -1) for text in column])
+    numbers = {class_form(name): number for number, name in enumerate(run.classes)}
+    return np.array([numbers.get(class_form(str(text)), -1) for text in column])
 
 
 def _true_classes(run: Run, measurements: Measurements, label: str) -> np.ndarray:
@@ -142,8 +142,9 @@ def _true_classes(run: Run, measurements: Measurements, label: str) -> np.ndarra
     truth = _class_numbers(run, column)
     if (truth < 0).all():
         found = [text for text in column.dropna().unique() if text]
+        advice = "Spell the classes as the run does." if found else "Predict without a label."
         raise InputError(
             f"The column {column.name!r} holds none of the run's classes ({name_some(run.classes)}). It has "
-            f"{name_some(found) or 'no values'}. Spell the classes as the run does."
+            f"{name_some(found) or 'no values'}. {advice}"
         )
     return truth

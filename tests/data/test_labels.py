@@ -22,6 +22,8 @@ def measured(labels):
         (["None"] * 3 + ["No"] * 3 + ["NA", "[Not Available]", None, "-"], {"None": 3, "No": 3}),
         (["+"] * 3 + ["-"] * 3, {"+": 3, "-": 3}),
         (["yes ", "Yes", "Yes", "YES."] + ["No"] * 3, {"Yes": 4, "No": 3}),
+        (["ER-", "ER-", "ER\u2013", "ER\u2212"] + ["ER+"] * 3, {"ER-": 4, "ER+": 3}),
+        (["Non-smoker", "Non-smoker", "non smoker"] + ["Smoker"] * 3, {"Non-smoker": 3, "Smoker": 3}),
         (["1", "1", "1.0"] + ["0"] * 9, {"1": 3, "0": 9}),
         (["a"] * 3 + ["b"] * 150 + ["c"] * 2, {"a": 3, "b": 150}),
         ([str(code) for code in range(30)] * 3, {str(code): 3 for code in range(30)}),

@@ -13,6 +13,7 @@ _ENDINGS = re.compile(
     r"|augmented_star_gene_counts|bam|sam|cram|cel|sf|tab|tsv|csv|txt|xlsx?|ods|gct|h5ad|parquet"
     r"|gz|bz2|xz|zip|zst))+)$"
 )
+_MEASURE = re.compile(r"(?i)^(counts?|[rf]pkm|[tc]pm)[._ ]|[._ ](counts?|[rf]pkm|[tc]pm)$")
 _BARCODE = re.compile(r"tcga-\w{2}-\w{4}(-\d\d.*)?")
 _NUMBER = re.compile(r"x?0*(\d+)(\.0)?")
 _SEPARATORS = str.maketrans("._ ", "---")
@@ -119,6 +120,7 @@ _RULES: list[tuple[Callable[[str], list[str]], Callable[[str], str]]] = [
     (lambda name: [re.sub(r"^X(?=[\d.])", "", name)], lambda name: re.sub(r"[^\w.]", ".", name)),
     (_file_forms, loose_form),
     (lambda name: [_file_form(name)], _file_form),
+    (lambda name: [loose_form(_MEASURE.sub("", name))], loose_form),
 ]
 
 

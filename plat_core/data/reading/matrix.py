@@ -93,8 +93,9 @@ def load_genes_in_columns(table: Table, *, select: Selector) -> Matrix:
         notices.append(
             f"These rows of {table.name} hold words, and were not read as samples: {name_some(rows)}."
         )
+    # "Total RNA 2" is a sample.
     real = ~np.isnan(np.fmax.reduce(body.values, axis=1)) & np.array(
-        [not names.is_total(name) for name in ids], bool
+        [name[-1:].isdecimal() or not names.is_total(name) for name in ids], bool
     )
     if not real.all():
         left = name_some(name or "unnamed" for name in compress(ids, ~real))

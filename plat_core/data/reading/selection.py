@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.labels import find_column, plain_form
-from plat_core.data.reading.ids import Pairing, is_file_name, pair_ids, short_names
+from plat_core.data.reading.ids import Pairing, is_file_name, loose_form, pair_ids, short_names
+from plat_core.data.reading.names import is_heading
 from plat_core.data.reading.sheet import Sheet
 from plat_core.errors import InputError, name_some
 
@@ -147,6 +148,10 @@ def _join_by_id(
             f"and their tumours: {name_some(ids[place] for place in pairing.normals)}."
         )
     if unlisted := [ids[place] for place in sorted(set(range(len(ids))) - {*pairs, *pairing.normals})]:
+        if not is_heading(column) and loose_form(column) in map(loose_form, unlisted):
+            raise InputError(
+                f"{sheet.name} has no header: it starts with the sample {column}. Add a row of column names."
+            )
         notices.append(
             f"Left out {len(unlisted):,} of {len(ids):,} samples that {sheet.name} does not list: "
             f"{name_some(unlisted)}."

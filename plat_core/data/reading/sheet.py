@@ -14,7 +14,7 @@ from plat_core.data.reading.files import Text, file_kind, open_text
 from plat_core.data.reading.names import is_heading, made_unique
 from plat_core.data.reading.parquet import open_parquet
 from plat_core.data.reading.text_table import series_descriptions
-from plat_core.data.reading.workbook import read_worksheets, with_values
+from plat_core.data.reading.workbook import read_worksheets, with_merged_rows, with_values
 from plat_core.errors import InputError
 from plat_core.progress import silent
 
@@ -84,7 +84,9 @@ def read_sheets(path: Path, worksheet: str | None = None) -> list[Sheet]:
         # A worksheet of expression values has the samples' ids too, and says nothing about them.
         values = [found.name for found in with_values(worksheets) if found.mostly_numbers()]
         worksheets = [found for found in worksheets if found.name not in values] or worksheets
-        sheets = [_text_sheet(found.as_text(path.name), found.name) for found in worksheets]
+        sheets = [
+            _text_sheet(with_merged_rows(path, found).as_text(path.name), found.name) for found in worksheets
+        ]
     elif kind == "parquet":
         with open_parquet(path, silent) as table:
             columns = table.load([], range(len(table.columns))).texts.values()
@@ -152,7 +154,7 @@ def _find_header(rows: list[list[str]]) -> int:
             if (
                 cell
                 and is_heading(cell)
-                and _filled(row) >= usual
+                and sum(map(bool, row)) >= usual
                 and not is_comment(row[0])
                 and cell not in later
             ):

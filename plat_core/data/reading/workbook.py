@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, load_workbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, load_workbook
 
 from plat_core.data import limits
 from plat_core.data.labels import plain_form
@@ -73,6 +73,23 @@ def read_worksheets(path: Path, name: str | None) -> list[Worksheet]:
     if not (filled := [sheet for sheet in sheets if sheet.rows]):
         raise InputError(f"The worksheet {name_some(names)} of {path.name} is empty.")
     return filled
+
+
+def with_merged_rows(path: Path, worksheet: Worksheet) -> Worksheet:
+    """Give every row the value of a cell that is merged down its column, as a class is over its samples."""
+    try:
+        sheet = _open(path).get_sheet_by_name(worksheet.name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return worksheet
+    except CalamineError as error:
+        raise damaged(path, error) from error
+    rows, (first_row, first_column) = [list(row) for row in worksheet.rows], sheet.start or (0, 0)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        column = left - first_column
+        if left == right and top >= first_row and 0 <= column < len(rows[0]):
+            for row in rows[top - first_row + 1 : bottom - first_row + 1]:
+                row[column] = rows[top - first_row][column]
+    return Worksheet(worksheet.name, rows)
 
 
 def _open(path: Path) -> CalamineWorkbook:

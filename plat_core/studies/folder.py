@@ -13,8 +13,8 @@ from plat_core.studies.protocols import PROTOCOLS, Study
 FORMAT = 1
 RECORD, TASKS = "study.json", "tasks"
 TABLES = ("scores", "summary", "tests", "search", "ablation", "samples_needed")
-# The versions whose finished tasks may be mixed with this one's. A change to a recipe drops the earlier ones.
-_SAME_RESULTS = ("0.1.0", __version__)
+# The versions whose tasks may be mixed with this one's. A changed recipe drops the earlier ones.
+_SAME_METHODS = ("0.1.0", __version__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +75,7 @@ def check_folder(folder: Path, study: Study) -> Record | None:
             f"{folder} holds a study with other settings, from: {' '.join(record.study.command())}. "
             "Run that to go on with it, or choose another folder."
         )
-    if record.version not in _SAME_RESULTS and not record.finished:
+    if record.version not in _SAME_METHODS and not record.finished:
         raise InputError(
             f"The study in {folder} was begun by PLAT {record.version}, whose results may differ from those "
             f"of {__version__}. Choose another folder."

@@ -16,7 +16,7 @@ from plat_core.errors import InputError
 from plat_core.figures.performance import calibration_figure, roc_figure
 from plat_core.figures.theme import CHART_CONFIG
 from plat_core.models.registry import model_title
-from plat_core.paths import staged
+from plat_core.paths import staged_output, user_path
 from plat_core.runs.checks import CHECKS, check_readings
 from plat_core.runs.exchange import opened_run
 from plat_core.runs.report.methods import describe_methods, repeating_command, without_ids
@@ -56,15 +56,14 @@ def write_report(run: Run | Path | str, path: Path | str, *, sample_ids: bool = 
     sample_ids : bool
         Add each sample's prediction, the reader's notices and the names of per-sample files.
     """
-    path = Path(path)
+    path = user_path(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(
             f"A report is an HTML file, so its name must end in .html, and {path.name} does not."
         )
     with opened_run(run) as opened:
         page = render_report(opened, sample_ids=sample_ids)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with staged(path) as draft:
+    with staged_output(path) as draft:
         draft.write_bytes(page)
     return path
 

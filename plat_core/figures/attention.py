@@ -62,6 +62,7 @@ def difference_figure(
         figure.add_bar(
             x=numbers[side].tolist(),
             y=difference[side].tolist(),
+            width=0.8,
             name=title,
             customdata=numbers[side, None].tolist(),
             marker={"color": colour, "opacity": _emphasis(numbers[side], chosen)},

@@ -82,7 +82,7 @@ def batches_figure(batches: pd.Series, labels: pd.Series) -> go.Figure:
     for name, colour in theme.class_colours(labels).items():
         figure.add_bar(x=places, y=counts[name], name=plain(name, width=30), marker_color=colour)
     figure.update_traces(hoverinfo="y+name")
-    return figure.update_xaxes(tickvals=places, ticktext=[plain(name, width=20) for name in counts.index])
+    return figure.update_xaxes(theme.named_columns(counts.index, width=20))
 
 
 def _add_samples(figure: go.Figure, x: np.ndarray, y: np.ndarray, ids: pd.Index, values: pd.Series) -> None:

@@ -67,11 +67,10 @@ def comparison_figure(comparison: pd.DataFrame, *, planted: str | None = None) -
             hovertext=_describe(comparison[drawn]),
             hoverinfo="text",
         )
-    ticks = {"tickvals": np.arange(len(lists)), "ticktext": [plain(name, width=24) for name in lists]}
     return figure.update_layout(
         showlegend=True,
         legend_itemsizing="constant",
-        xaxis=ticks | {"range": [-0.5, len(lists) - 0.5], "zeroline": False},
+        xaxis=theme.named_columns(lists, width=24) | {"range": [-0.5, len(lists) - 0.5]},
     )
 
 

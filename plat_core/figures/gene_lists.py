@@ -70,11 +70,7 @@ def expression_figure(values: pd.Series, labels: pd.Series, *, gene: str, height
             pointpos=0,
             hoveron="boxes",
         )
-    ticks = {"tickvals": list(range(len(colours))), "ticktext": [plain(name, width=18) for name in colours]}
-    # Plotly would hide a name that reaches past the edge.
-    return figure.update_layout(
-        xaxis=ticks | {"zeroline": False, "autotickangles": [0, -45, -90], "ticklabeloverflow": "allow"}
-    )
+    return figure.update_layout(xaxis=theme.named_columns(colours, width=18))
 
 
 def recovery_figure(hits: Mapping[str, np.ndarray], *, chance: float) -> go.Figure:

@@ -66,13 +66,6 @@ def calibration_figure(scores: pd.DataFrame, classes: Sequence[str], of_class: s
 
 def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> go.Figure:
     """Counts by true and called class, shaded by their share of the true class."""
-    places = list(range(len(classes)))
-    ticks = {
-        "tickvals": places,
-        "ticktext": [plain(name, width=18) for name in classes],
-        "showgrid": False,
-        "zeroline": False,
-    }
     figure = new_figure(x="Called", y="True class", height=max(340, 24 * len(classes)))
     figure.add_heatmap(
         z=confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1),
@@ -86,7 +79,9 @@ def confusion_figure(confusion: np.ndarray, classes: Sequence[str]) -> go.Figure
         showscale=False,
         hovertemplate="%{text} samples, %{z:.0%} of the true class<extra></extra>",
     )
-    return figure.update_layout(xaxis=ticks, yaxis=ticks | {"autorange": "reversed"})
+    columns = theme.named_columns(classes, width=22)
+    figure.update_xaxes(columns, showgrid=False)
+    return figure.update_yaxes(theme.named_rows(columns["ticktext"]), showgrid=False)
 
 
 def auc_figure(

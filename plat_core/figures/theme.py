@@ -93,6 +93,19 @@ def named_rows(names: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def named_columns(names: Iterable[object], *, width: int) -> dict[str, Any]:
+    """An x axis whose columns 0, 1, ... have these names, cut to ``width`` characters."""
+    texts = [plain(name, width=width) for name in names]
+    return {
+        "tickvals": list(range(len(texts))),
+        "ticktext": texts,
+        "zeroline": False,
+        # Plotly would slant long names to the right, and hide one that reaches past the edge.
+        "autotickangles": [0, -45, -90],
+        "ticklabeloverflow": "allow",
+    }
+
+
 def sides(classes: Sequence[str], of_class: str) -> list[tuple[str, str]]:
     """The legend text and colour for what is higher in a class, and for what is higher outside it."""
     colours, others = class_colours(classes), [name for name in classes if name != of_class]

@@ -7,12 +7,12 @@ from plat_core.runs.launch import keep_spare
 from plat_core.ui import warm_up
 from plat_core.ui.audit import show_audit
 from plat_core.ui.memory import remembered
-from plat_core.ui.navigation import go_to, link
+from plat_core.ui.navigation import link
 from plat_core.ui.preview import show_preview
 from plat_core.ui.public_data import public_data_form
 from plat_core.ui.reading import file_form
-from plat_core.ui.state import choose_cohort
-from plat_core.ui.text import plain
+from plat_core.ui.state import choose_cohort, go_to_training
+from plat_core.ui.text import class_sizes
 from plat_core.ui.widgets import bullets
 
 FILES, EXAMPLE, PUBLIC = "Your files", "Example cohort", "Public data"
@@ -54,7 +54,10 @@ def show_cohort(measurements: Measurements) -> None:
     columns = [*usable, *(name for name in measurements.samples if name not in usable)]
     show_preview(measurements)
     if not columns:
-        st.info("These files do not say which class each sample is in. Add a sample sheet above.")
+        st.info(
+            "Add a sample sheet above, to say which class each sample is in. If it is a worksheet of the "
+            "same workbook, give that file again."
+        )
         return
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -62,11 +65,13 @@ def show_cohort(measurements: Measurements) -> None:
             "What to predict", columns, key=f"data-label-{columns}", persist_state="session", width=400
         )
         button = st.empty()
-    cohort = remembered("cohort", (measurements, label), lambda: label_cohort(measurements, label))
+    # Chosen at once, since the sidebar leads to the Train page too.
+    cohort = remembered(
+        "cohort", (measurements, label), lambda: choose_cohort(label_cohort(measurements, label))
+    )
     if button.button("Continue to training", type="primary"):
-        choose_cohort(cohort)
-        go_to("train")
-    st.write(" · ".join(f"**{plain(name)}** {size:,}" for name, size in cohort.labels.value_counts().items()))
+        go_to_training(cohort)
+    st.write(class_sizes(cohort.labels))
     bullets(cohort.notices[len(measurements.notices) :])
     show_audit(cohort)
     keep_spare()

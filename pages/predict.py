@@ -3,6 +3,7 @@ import math
 import streamlit as st
 
 from plat_core.data.cohort import Measurements
+from plat_core.errors import name_some
 from plat_core.evaluation.metrics import METRICS
 from plat_core.figures.prediction import probabilities_figure
 from plat_core.runs.predict import Prediction, predict, predict_without_training_libraries, validation_columns
@@ -13,7 +14,7 @@ from plat_core.ui.memory import remembered
 from plat_core.ui.reading import file_form
 from plat_core.ui.shap_values import show_new_sample
 from plat_core.ui.state import pick_model, run_page
-from plat_core.ui.text import plain
+from plat_core.ui.text import class_sizes, plain
 from plat_core.ui.widgets import bullets, chart, table
 from plat_core.ui.worker import in_worker
 
@@ -26,8 +27,7 @@ METHODS = {
 
 def show_prediction(run: Run, prediction: Prediction) -> None:
     st.subheader("Predictions")
-    calls = prediction.table["prediction"].value_counts()
-    counts = " · ".join(f"**{plain(name)}** {count:,}" for name, count in calls.items())
+    counts = class_sizes(prediction.table["prediction"].dropna())
     st.write(f"{counts} — by {METHODS[prediction.method]}, from {prediction.genes_used:,} genes.")
     bullets(prediction.notices)
     if prediction.validation:
@@ -39,9 +39,13 @@ def show_prediction(run: Run, prediction: Prediction) -> None:
         "so that a rare class is found as often as a common one. For research only."
     )
     bar = st.column_config.ProgressColumn(format="%.3f", min_value=0, max_value=1, color="gray")
+    shown = prediction.table.copy()
+    if labels is not None:
+        shown.insert(2, "true class", shown["sample"].map(labels))
     table(
         prediction.table,
         name="predictions",
+        shown=shown,
         column_config=dict.fromkeys(probability_columns(run.classes), bar),
     )
     if missing := prediction.missing_genes:
@@ -75,6 +79,11 @@ def score(run: Run, measurements: Measurements) -> tuple[Prediction, str]:
                 index=0 if run.label in columns else len(columns),
                 format_func=lambda name: name or "Nothing",
                 width=260,
+            )
+        elif len(measurements.samples.columns):
+            st.info(
+                "There is no validation, since no column of the sample sheet holds the run's classes "
+                f"({plain(name_some(run.classes))}). Spell the classes as the run does."
             )
     if measurements.notices:
         with st.expander("How the files were read"):

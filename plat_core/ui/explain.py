@@ -21,14 +21,14 @@ from plat_core.runs.store import Run
 from plat_core.runs.story.explanation import ALMOST_EVEN
 from plat_core.ui.genes import WITHOUT_PATIENTS
 from plat_core.ui.navigation import link
-from plat_core.ui.state import BRANCH, GENE, NODE, chosen_node
+from plat_core.ui.state import BRANCH, GENE, NODE, chosen_node, run_fragment
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, clickable_chart, download_buttons, numbered_bars
 
 _RANKING_SHOWN = 15
 
 
-@st.fragment
+@run_fragment
 def show_network(run: Run, of_class: str) -> None:
     """From a branch to its nodes, from a node to its genes, and from a gene to its expression."""
     branch, node = chosen_node(run, of_class)
@@ -115,7 +115,7 @@ def show_attention(run: Run, of_class: str) -> None:
     chart(activation_figure(nodes[nodes["branch"] == branch]), key="activations")
 
 
-@st.fragment
+@run_fragment
 def show_ranking(run: Run, of_class: str, model: str) -> None:
     genes = ranking(run, model=model, of_class=of_class)
     bars, expression = st.columns(2, gap="medium")

@@ -8,7 +8,7 @@ from plat_core.runs.folders import PATIENTS
 from plat_core.runs.store import Run
 from plat_core.runs.story.explanation import describe_attention
 from plat_core.ui.navigation import link
-from plat_core.ui.state import BRANCH
+from plat_core.ui.state import BRANCH, run_fragment
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, clickable_chart
 
@@ -16,7 +16,7 @@ _CLASS, _PATIENT = "A class's average", "One patient"
 _CLICK = "network-click"
 
 
-@st.fragment
+@run_fragment
 def show_network(run: Run) -> None:
     links, averages = run.table("network/links"), run.table("network/classes")
     keys = {name: f"network-{name}-{run.id}" for name in ("view", "class", "patient", "gene")}
@@ -68,9 +68,9 @@ def _follow_click(run: Run, keys: dict[str, str]) -> None:
 def _explain_picture(run: Run, state: pd.Series) -> None:
     links, branch = run.table("network/links"), st.session_state.get(BRANCH)
     st.markdown(
-        f"**Genes** feed **branches**, which are learnt summaries of all the genes; the {len(links)} of "
-        "most weight are drawn. **Attention** lets the branches draw on each other, and a wider purple link "
-        "is more of it. Each branch then pushes the **output** towards a class."
+        f"**Genes** feed **branches**, which are learnt summaries of all the genes; the {len(links)} "
+        "genes of most weight are drawn. **Attention** lets the branches draw on each other, and a wider "
+        "purple link is more of it. Each branch then pushes the **output** towards a class."
     )
     st.markdown(f"This is the average of {state['samples']:.0f} samples. {describe_attention(state)}")
     if branch:

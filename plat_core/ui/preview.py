@@ -31,7 +31,10 @@ def show_preview(measurements: Measurements) -> None:
         "these can be placed in pathways.",
     )
     if mapping.matched_share < 0.5:
-        st.caption("Few names are known genes. If they are probes, give a probe table to get pathways later.")
+        st.caption(
+            "Few names are known genes. If they are probes, pathways need a probe table: give it above, "
+            "under “Choose samples, or overrule how the files are read”."
+        )
     if measurements.notices:
         with st.expander("What was left out, merged or assumed", expanded=len(measurements.notices) <= 5):
             bullets(measurements.notices)

@@ -19,7 +19,7 @@ from plat_core.runs.checks.registry import check_readings
 from plat_core.runs.store import Run, probability_columns
 from plat_core.ui.checks import check_or_button, offer_again
 from plat_core.ui.navigation import link
-from plat_core.ui.state import pick_class
+from plat_core.ui.state import pick_class, run_fragment
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets, chart, table
 
@@ -70,15 +70,15 @@ def show_scores(run: Run, model: str) -> None:
         column_config={"model": "Model"}
         | {name: number(title, format="%.3f", help=_MEANINGS[name]) for name, title in METRICS.items()},
     )
+    of_class, scores = pick_class(run), run.table("scores")
     about = (
         f"The positive class is **{plain(run.classes[1])}**."
         if len(run.classes) == 2
-        else "Scores are averaged over the classes."
+        else f"Scores are averaged over the classes. The curves are of **{plain(of_class)}** against the rest."
     )
     st.caption(
         f"Every sample was scored by a model that had not seen it ({run.record['folds']} folds). {about}"
     )
-    of_class, scores = pick_class(run), run.table("scores")
     for column, (figure, title, text) in zip(
         st.columns(3),
         (
@@ -98,7 +98,7 @@ def show_scores(run: Run, model: str) -> None:
     _show_calls(run, model)
 
 
-@st.fragment
+@run_fragment
 def _show_calls(run: Run, model: str) -> None:
     st.subheader(f"What {model_title(model)} called")
     scores = run.table("scores")

@@ -14,13 +14,19 @@ from plat_core.runs.store import LONGEST_NAME, Run
 from plat_core.ui.navigation import go_to
 from plat_core.ui.state import choose_run
 from plat_core.ui.text import plain
-from plat_core.ui.uploads import uploaded_paths
+from plat_core.ui.uploads import forget_uploads, uploaded_paths
+
+_IMPORTED = "run-file"
 
 
 def show_run(run: Run) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            st.markdown(f"**{plain(run.name)}**" + " :orange-badge[Simulated data]" * run.simulated)
+            st.markdown(
+                f"**{plain(run.name)}**"
+                + " :orange-badge[Simulated data]" * run.simulated
+                + " :gray-badge[Without patients' values]" * (not run.has_patients)
+            )
             st.caption(
                 f"{run.created:%d %b %Y, %H:%M} · {sum(run.record['class_sizes']):,} samples · {_scores(run)}"
             )
@@ -41,13 +47,14 @@ def show_damaged(folder: Path, reason: str) -> None:
 
 @st.dialog("Import a run")
 def import_dialog() -> None:
-    paths = uploaded_paths("A run that was exported from PLAT", key="run-file")
+    paths = uploaded_paths("A run that was exported from PLAT", key=_IMPORTED)
     if st.button("Import", type="primary", disabled=not paths):
         try:
             choose_run(import_run(paths[0]).id)
         except (InputError, OSError) as error:
             st.error(plain(error))
         else:
+            forget_uploads(_IMPORTED)
             go_to("results")
 
 

@@ -24,7 +24,7 @@ from plat_core.ui.enrichment_libraries import library_box, library_source
 from plat_core.ui.enrichment_views import show_comparison
 from plat_core.ui.genes import WITHOUT_PATIENTS
 from plat_core.ui.memory import remembered
-from plat_core.ui.state import GENE, pick_class
+from plat_core.ui.state import GENE
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets, chart, clickable_chart, download_buttons, table
 from plat_core.ui.worker import in_worker
@@ -95,7 +95,8 @@ def show_new_sample(run: Run, measurements: Measurements, prediction: Prediction
     """Why one of the samples on the Predict page got its score."""
     st.subheader("Why this prediction?")
     calls = prediction.table.set_index("sample")["prediction"].dropna().to_dict()
-    sample = st.selectbox(
+    row = st.container(horizontal=True)
+    sample = row.selectbox(
         "Sample to explain",
         list(calls),
         None,
@@ -103,8 +104,13 @@ def show_new_sample(run: Run, measurements: Measurements, prediction: Prediction
         placeholder="Choose a sample",
         width=400,
     )
-    of_class = pick_class(run)
     if sample is not None:
+        classes = run.explained_classes
+        of_class = classes[0]
+        if len(classes) > 1:
+            of_class = row.selectbox(
+                "Its score for", classes, classes.index(calls[sample]), key=f"score-for-{sample}", width=300
+            )
         with st.spinner("Working out its SHAP values"):
             waterfalls = remembered(
                 "waterfalls",

@@ -1,13 +1,15 @@
 """What one browser tab has chosen: its cohort, its run, and its place in the network."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, NoReturn, ParamSpec
 
 import streamlit as st
 
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
-from plat_core.ui.navigation import FIRST_STEPS, nothing_to_show, offer_hybrid_page
+from plat_core.ui.navigation import FIRST_STEPS, go_to, nothing_to_show, offer_hybrid_page
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import kept
 
@@ -19,13 +21,21 @@ _COHORT, _RUN, _HEADER, _NODE_BRANCH = "cohort", "run", "header", "branch-of-nod
 BRANCH, NODE, GENE, CLASS, MODEL = "branch", "node", "gene", "explained-class", "model"
 """Keys of ``st.session_state`` that pages share. They are cleared when another run is opened."""
 JOB = "training-job"
+_Arguments = ParamSpec("_Arguments")
 
 
-def choose_cohort(cohort: "Cohort") -> None:
-    """Offer a cohort to the Train page."""
+def choose_cohort(cohort: "Cohort") -> "Cohort":
+    """Make this the cohort that the Train page offers first."""
     st.session_state[_COHORT] = cohort
-    for key in (JOB, "train-source"):
-        st.session_state.pop(key, None)
+    st.session_state.pop("train-source", None)
+    return cohort
+
+
+def go_to_training(cohort: "Cohort") -> NoReturn:
+    """Open the Train page's form on a cohort, even if this tab has an analysis at work."""
+    choose_cohort(cohort)
+    st.session_state.pop(JOB, None)
+    go_to("train")
 
 
 def chosen_cohort() -> "Cohort | None":
@@ -79,6 +89,20 @@ def run_page(title: str) -> "Run":
         offer_hybrid_page()
     heading.caption(f"**{plain(run.name)}** · {sizes} · {run.created:%d %b %Y, %H:%M}{mark}")
     return run
+
+
+def run_fragment(
+    show: Callable[Concatenate["Run", _Arguments], None],
+) -> Callable[Concatenate["Run", _Arguments], None]:
+    """Make a part of a run's page redraw by itself. If the run was deleted meanwhile, the page says so."""
+
+    @wraps(show)
+    def part(run: "Run", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
+        if not run.folder.exists():
+            st.rerun()
+        show(run, *args, **kwargs)
+
+    return st.fragment(part)
 
 
 def pick_model(run: "Run") -> str:

@@ -1,6 +1,8 @@
 """The one way that users' text enters anything that Streamlit renders as Markdown."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 # Streamlit goes on to read some things out of text that Markdown has unescaped. Each match ends where an
 # invisible character must go to prevent that.
@@ -14,6 +16,7 @@ _SECOND_READING = re.compile(
 )
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _WORD_JOINER = "\u2060"
+_CLASSES_NAMED = 8
 
 
 def plain(text: object) -> str:
@@ -23,3 +26,12 @@ def plain(text: object) -> str:
     """
     unlinked = _SECOND_READING.sub(rf"\g<0>{_WORD_JOINER}", " ".join(str(text).split()))
     return _PUNCTUATION.sub(r"\\\g<0>", unlinked)
+
+
+def class_sizes(labels: Iterable[str]) -> str:
+    """One line of Markdown with the largest classes and their numbers of samples."""
+    sizes = Counter(labels)
+    parts = [f"**{plain(name)}** {size:,}" for name, size in sizes.most_common(_CLASSES_NAMED)]
+    if len(sizes) > _CLASSES_NAMED:
+        parts.append(f"{len(sizes) - _CLASSES_NAMED} more")
+    return " · ".join(parts)

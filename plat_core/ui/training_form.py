@@ -16,7 +16,7 @@ from plat_core.runs.training_job import training_device
 from plat_core.ui.memory import remembered
 from plat_core.ui.navigation import link
 from plat_core.ui.state import chosen_cohort
-from plat_core.ui.text import plain
+from plat_core.ui.text import class_sizes
 from plat_core.ui.widgets import kept
 from plat_core.ui.worker import start_in_worker
 
@@ -38,7 +38,7 @@ def pick_cohort() -> Cohort:
         )
     with third:
         link("data", "Use other data")
-    sizes = " · ".join(f"{plain(name)} {size:,}" for name, size in cohort.labels.value_counts().items())
+    sizes = class_sizes(cohort.labels)
     mark = ":orange-badge[Simulated data] " if cohort.simulated else ""
     st.caption(f"{mark}{len(cohort.labels):,} samples × {cohort.expression.shape[1]:,} genes · {sizes}")
     return cohort
@@ -126,39 +126,36 @@ def _pick_validation(cohort: Cohort) -> dict[str, Any]:
     guesses = remembered(
         "train-design", cohort, lambda: (guess_patient_column(sheet), guess_batch_column(sheet))
     )
-    columns = st.columns(4)
+    columns = iter(st.columns(4))
     chosen: dict[str, Any] = {}
     if len(cohort.classes) == 2:
-        chosen["positive"] = columns[0].selectbox(
+        chosen["positive"] = next(columns).selectbox(
             "Positive class",
             cohort.classes,
             cohort.classes.index(default_positive(cohort.classes)),
             help="The class that sensitivity and precision are about.",
             **kept(f"train-positive-{cohort.classes}"),
         )
-    for place, (field, title, guess, help_text) in enumerate(
+    for field, title, guess, help_text in (
         (
-            (
-                "group",
-                "Patient column",
-                guesses[0],
-                "A patient's samples stay on one side of every split. "
-                "TCGA barcodes and near-identical profiles are always kept together.",
-            ),
-            (
-                "batch",
-                "Batch column",
-                guesses[1],
-                "The verdict says whether the batch alone predicts as well.",
-            ),
+            "group",
+            "Patient column",
+            guesses[0],
+            "A patient's samples stay on one side of every split. "
+            "TCGA barcodes and near-identical profiles are always kept together.",
         ),
-        start=1,
+        (
+            "batch",
+            "Batch column",
+            guesses[1],
+            "The verdict says whether the batch alone predicts as well.",
+        ),
     ):
         placeholder = f"Found: {guess}" if guess else "None found"
-        chosen[field] = columns[place].selectbox(
+        chosen[field] = next(columns).selectbox(
             title, names, None, placeholder=placeholder, help=help_text, **kept(f"train-{field}-{names}")
         )
-    chosen["folds"] = columns[3].number_input(
+    chosen["folds"] = next(columns).number_input(
         "Cross-validation folds",
         2,
         MOST_FOLDS,

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -12,16 +13,12 @@ from plat_core.errors import InputError, name_some
 from plat_core.paths import home_folder
 
 _ABANDONED_SECONDS = 24 * 3600
+_STORED = "{}-stored"
 
 
 def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | None = None) -> list[Path]:
     """Show an uploader and return its files, which outlast the widget's when the page is left."""
-    stored = f"{key}-stored"
-
-    def forget() -> None:
-        if earlier := st.session_state.pop(stored, None):
-            earlier[0].cleanup()
-
+    stored, forget = _STORED.format(key), partial(forget_uploads, key)
     given = st.file_uploader(label, key=key, accept_multiple_files=several, help=help, on_change=forget)
     uploads = given if isinstance(given, list) else [given] if given else []
     if uploads and stored not in st.session_state:
@@ -48,6 +45,11 @@ def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | N
             st.text(f"Still loaded: {name_some((path.name for path in paths), most=2)}")
             st.button("Remove", key=f"{key}-remove", type="tertiary", on_click=forget)
     return paths
+
+
+def forget_uploads(key: str) -> None:
+    if earlier := st.session_state.pop(_STORED.format(key), None):
+        earlier[0].cleanup()
 
 
 def _new_folder() -> tempfile.TemporaryDirectory[str]:

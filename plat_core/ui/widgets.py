@@ -67,7 +67,7 @@ def table(frame: "pd.DataFrame", *, name: str, shown: "pd.DataFrame | None" = No
 def download_buttons(frame: "pd.DataFrame", *, name: str) -> None:
     from plat_core.data.spreadsheets import to_csv, to_excel
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width="content"):
         for label, suffix, write in (
             ("CSV", "csv", lambda: to_csv(frame)),
             ("Excel", "xlsx", lambda: to_excel({"table": frame})),

@@ -43,6 +43,15 @@ def test_uploaded_files_are_previewed_overruled_trained_on_and_kept(visitor):
     visitor.sees("Averaged the rows of 2 repeated genes")
 
 
+def test_the_sidebar_takes_the_uploaded_cohort_to_training_too(visitor):
+    visitor.open("data")
+    upload(visitor, 0, INPUTS / "duplicate-genes/expression.csv")
+    upload(visitor, 1, INPUTS / "duplicate-genes/samples.csv")
+    visitor.sees("Before you train")
+    visitor.go("Train")
+    visitor.sees("40 samples")
+
+
 def test_a_file_given_by_path_is_refused_in_plain_words(visitor):
     visitor.open("data")
     visitor.page.get_by_text("Give paths").click()

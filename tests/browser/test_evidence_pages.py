@@ -1,6 +1,7 @@
 import pytest
+from playwright.sync_api import expect
 
-from plat_core import ModelOptions, Settings, analyse, run_check
+from plat_core import ModelOptions, Settings, analyse, open_run, run_check
 from plat_core.runs.exchange import export_run, import_run
 from tests.cohorts import as_cohort, planted
 
@@ -45,13 +46,15 @@ def test_every_view_has_its_reading_and_a_button_adds_a_check(visitor, run):
         visitor.sees(reading)
 
 
-def test_a_new_sample_gets_a_waterfall(visitor, run, tmp_path):
+def test_a_new_sample_gets_a_waterfall_for_the_class_that_it_was_called(visitor, run, tmp_path):
     run.cohort.expression[:6].T.to_csv(tmp_path / "new.csv")
     visitor.open(f"predict?run={run.id}")
     visitor.page.locator("input[type=file]").first.set_input_files(tmp_path / "new.csv")
     visitor.sees("Why this prediction?")
-    visitor.choose("Sample to explain", "sample000")
-    visitor.sees("All other genes")
+    visitor.choose("Sample to explain", "(called C)")
+    visitor.sees("Score for C")
+    visitor.choose("Its score for", "B")
+    visitor.sees("Score for B")
 
 
 def test_without_patients_the_pages_say_what_is_missing(visitor, run, tmp_path):
@@ -61,6 +64,24 @@ def test_without_patients_the_pages_say_what_is_missing(visitor, run, tmp_path):
     visitor.sees("exported without them")
     visitor.go("SHAP")
     visitor.sees("Only the means over patients")
+
+
+def test_a_run_that_is_imported_and_then_deleted_under_an_open_page_says_so(visitor, run, tmp_path):
+    visitor.open("runs")
+    visitor.press("Import a run")
+    archive = export_run(run, tmp_path / "run.zip", include_patients=True)
+    visitor.page.locator("input[type=file]").set_input_files(archive)
+    visitor.page.get_by_role("button", name="Import", exact=True).click()
+    visitor.sees("Every sample was scored")
+    visitor.go("Runs")
+    visitor.press("Import a run")
+    expect(visitor.page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    visitor.page.keyboard.press("Escape")
+
+    visitor.go("Network")
+    open_run(visitor.page.url.partition("run=")[2]).delete()
+    visitor.page.get_by_text("One patient", exact=True).click()
+    visitor.sees("It may have been deleted")
 
 
 def test_without_a_signal_the_page_does_not_lead_with_genes(visitor):

@@ -11,6 +11,7 @@ def test_new_samples_are_scored_validated_or_refused(visitor, breast, tmp_path):
     values[200:].T.to_csv(tmp_path / "new.csv")
     values[200:].add_prefix("probe_").T.to_csv(tmp_path / "probes.csv")
     breast.samples[200:].to_csv(tmp_path / "sheet.csv")
+    breast.labels[200:].map({"Positive": "ER+", "Negative": "ER-"}).to_csv(tmp_path / "respelt.csv")
 
     visitor.open("predict")
     uploaders = visitor.page.locator("input[type=file]")
@@ -18,6 +19,8 @@ def test_new_samples_are_scored_validated_or_refused(visitor, breast, tmp_path):
     visitor.sees("by the saved model")
     uploaders.nth(1).set_input_files(tmp_path / "sheet.csv")
     visitor.sees("External validation on 186 samples")
+    uploaders.nth(1).set_input_files(tmp_path / "respelt.csv")
+    visitor.sees("no column of the sample sheet holds the run's classes (Negative, Positive)")
 
     visitor.page.get_by_text("Give paths").click()
     field = visitor.page.get_by_role("textbox", name="Expression file")

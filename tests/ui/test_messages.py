@@ -3,7 +3,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from plat_core.ui.text import plain
+from plat_core.ui.text import class_sizes, plain
 
 JOINER = "\u2060"
 
@@ -20,6 +20,13 @@ def test_what_streamlit_would_turn_into_something_else_is_broken_up_invisibly(te
     shown = plain(f"a {text} b").replace("\\", "")
     assert text not in shown
     assert shown.replace(JOINER, "") == f"a {text} b"
+
+
+def test_of_many_classes_only_the_largest_are_named():
+    assert class_sizes(["a*", "b", "b"]) == "**b** 2 · **a\\*** 1"
+    line = class_sizes(f"c{size}" for size in range(1, 31) for _ in range(size))
+    assert line.startswith("**c30** 30 · ")
+    assert line.endswith(" · **c23** 23 · 22 more")
 
 
 def test_a_fault_is_told_in_plain_words():

@@ -37,8 +37,8 @@ def tell_model(run: Run, of_class: str) -> Step:
     return Step(
         "How the network sees the classes",
         [
-            f"All genes feed {branches} branch{'es' * (branches > 1)}; the {len(links)} of most weight are "
-            f"drawn, as they are in the average {quoted(of_class)} sample.",
+            f"All genes feed {branches} branch{'es' * (branches > 1)}; the {len(links)} genes of most "
+            f"weight are drawn, as they are in the average {quoted(of_class)} sample.",
             describe_attention(state),
             f"On {states['samples'].sum():,} samples that this one network had not seen, its output for the "
             f"class averaged {outputs}.",

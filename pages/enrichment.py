@@ -4,6 +4,7 @@ from plat_core.data.gene_sets import library_of
 from plat_core.enrichment import enrich_list
 from plat_core.runs.checks.ranked import RankedCheck
 from plat_core.runs.pathways import match_library, planted_set
+from plat_core.runs.story.directions import with_directions
 from plat_core.ui import enrichment_views as views
 from plat_core.ui.enrichment_libraries import library_box, library_source
 from plat_core.ui.enrichment_lists import pick_comparison, pick_cut, pick_source
@@ -63,4 +64,6 @@ else:
         "Merge similar sets", value=True, help="Of sets that rest on much the same genes, show only the best."
     )
     show = views.show_terms if view == TERMS else views.show_network
-    show(enrich_list(cut.take(source.genes), background), collapse=collapse, planted=planted)
+    listed = source.genes.table.loc[cut.take(source.genes)]
+    terms = with_directions(run, enrich_list(listed.index, background), listed)
+    show(terms.assign(**{"class": source.genes.of_class}), collapse=collapse, planted=planted)

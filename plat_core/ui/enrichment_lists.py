@@ -99,6 +99,8 @@ def pick_comparison(run: Run, source: Source, cut: Cut) -> dict[str, list[str]]:
             for branch, node in sorted(gene_lists.top_nodes(run, of_class).items())
         }
     if across == "Classes":
+        if not cut.direction:
+            st.caption("A set shows for a class in which its genes are low, too. Direction tells them apart.")
         return {
             name: cut.take(gene_lists.ranking(run, model=source.model, by=source.ranked_by, of_class=name))
             for name in run.classes

@@ -25,7 +25,7 @@ from plat_core.ui.widgets import chart, table
 _ROWS_SHOWN = 100
 _COLUMNS = {
     "list": st.column_config.TextColumn("List"),
-    "term": st.column_config.TextColumn("Gene set", width="large"),
+    "term": st.column_config.TextColumn("Gene set", width=330),
     "fdr": st.column_config.NumberColumn(
         "FDR",
         format="%.2g",
@@ -43,6 +43,9 @@ _COLUMNS = {
     ),
     "overlap": st.column_config.NumberColumn("On the list"),
     "set_size": st.column_config.NumberColumn("In the set", help="Counting measured genes only."),
+    "direction": st.column_config.TextColumn(
+        "Direction", help="Whether its genes on the list are higher or lower in the class that is explained."
+    ),
     "genes": st.column_config.TextColumn("Genes", width="large"),
     "similar_terms": st.column_config.TextColumn("Stands also for", width="large"),
 }
@@ -125,6 +128,8 @@ def _reading(terms: pd.DataFrame, planted: str | None) -> str:
     if count:
         sets = "1 gene set is" if count == 1 else f"{count:,} gene sets are"
         text = f"**{sets} enriched** (FDR below {SIGNIFICANT}), led by {plain(term_title(terms['term'][0]))}."
+        if "direction" in terms:
+            text += f" Its genes in {plain(terms['class'][0])}: {terms['direction'][0]}."
     else:
         text = f"**No gene set is enriched** (FDR below {SIGNIFICANT}). Those below may well be chance."
     for place in terms.index[terms["term"] == planted]:

@@ -57,6 +57,9 @@ def test_every_view_finds_the_planted_pathway(visitor, planted):
     visitor.open(f"enrichment?run={planted.id}")
     visitor.sees("The planted set is number 1 of")
     visitor.sees("100% of their names were recognised")
+    visitor.choose("Direction", "Higher in")
+    visitor.sees("led by Hypoxia. Its genes in Case: all higher.")
+    visitor.choose("Direction", "Higher or lower")
     for view in ("Gene network", "Compare lists"):
         visitor.press(view, role="radio")
         visitor.sees("★ Hypoxia (planted)")

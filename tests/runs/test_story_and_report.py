@@ -91,6 +91,19 @@ def test_the_story_tells_the_runs_own_numbers(hypoxia):
     assert "Something simpler is as good: ridge regression" in texts["trust"]
 
 
+@pytest.mark.parametrize(("raised", "expected"), [(0, "all lower"), (4, "4 higher and 16 lower")])
+def test_a_pathway_is_told_with_the_way_that_its_genes_go(raised, expected):
+    sets = load_library("hallmark").sets
+    others = sorted(set().union(*sets.values()) - set(sets["HALLMARK_HYPOXIA"]))[::15]
+    # In lower case, the names are not the symbols that the terms hold.
+    genes = [gene.lower() for gene in sets["HALLMARK_HYPOXIA"][:20] + others]
+    values, targets = planted(genes=len(genes), effect=0)
+    values[:, :20] += np.outer(targets, np.where(np.arange(20) < raised, 2, -2))
+    run = analyse(as_cohort(values, targets, genes=genes), RIDGE)
+    assert f"“Hypoxia”, with 20 of them, {expected} in this class" in told(run)["pathways"]
+    assert f"and 17 more {expected}" in words(render_report(run))
+
+
 def test_without_a_signal_no_gene_is_named_anywhere():
     run = analyse(as_cohort(*planted(effect=0)), PLAT)
     texts, page = told(run), render_report(run)

@@ -77,6 +77,7 @@ def pathways_table(run: Run) -> Table:
         "fold_enrichment": ("Times chance", "{:.1f}"),
         "fdr": ("FDR", "{:.2g}"),
         "genes": ("Top genes in it", "{}"),
+        "direction": ("In the class", "{}"),
     }
     caption = (
         f"Each library's leading pathways. Those with an FDR of {SIGNIFICANT} or more may well be flukes."

@@ -17,6 +17,7 @@ from plat_core.models.registry import model_title
 from plat_core.runs.gene_lists import gene_table, ranking
 from plat_core.runs.pathways import planted_set
 from plat_core.runs.store import Run, probability_columns
+from plat_core.runs.story.directions import with_directions
 from plat_core.runs.story.step import Step, has_signal, own_scores, quoted
 
 _GENES, _PATHWAYS = "The genes", "The pathways"
@@ -132,7 +133,9 @@ def _describe_flukes(rates: pd.Series) -> str:
 def pathway_table(run: Run, of_class: str) -> pd.DataFrame:
     """The saved terms that hold any of a class's top genes. A model without a signal has none."""
     terms = run.table("enrichment")
-    return terms[(terms["class"] == of_class) & (terms["overlap"] > 0) & has_signal(run)]
+    terms = terms[(terms["class"] == of_class) & (terms["overlap"] > 0) & has_signal(run)]
+    genes = ranking(run, of_class=of_class)
+    return with_directions(run, terms, genes.table[genes.table["score"] > 0].head(genes.size))
 
 
 def tell_pathways(run: Run, of_class: str) -> Step:
@@ -153,11 +156,12 @@ def tell_pathways(run: Run, of_class: str) -> Step:
     else:
         fdr = "below 0.1%" if lead["fdr"] < 0.001 else f"{lead['fdr']:.1%}"
         sentences += [
-            f"The clearest is “{term_title(lead['term'])}”, with {lead['overlap']} of them: "
-            f"{lead['fold_enrichment']:.1f} times as many as in a random list (FDR {fdr}).",
+            f"The clearest is “{term_title(lead['term'])}”, with {lead['overlap']} of them, "
+            f"{lead['direction']} in this class. That is {lead['fold_enrichment']:.1f} times as many as in a "
+            f"random list (FDR {fdr}).",
             "The batch may be behind this too."
             if run.verdict().outcome == "confounded"
-            else "That is a lead to follow up, and no proof that the pathway drives the difference.",
+            else "It is a lead to follow up, and no proof that the pathway drives the difference.",
         ]
     figure = enrichment_figure(shown, terms=8, planted=planted_set(run))
     names = [

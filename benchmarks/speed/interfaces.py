@@ -5,11 +5,13 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
 import psutil
+from playwright.sync_api import Locator
 
 from benchmarks.speed import plain_ways
 from benchmarks.speed.features import FEATURES
@@ -120,6 +122,14 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
         visitor.context.set_default_timeout(_LONGEST_WAIT_MS)
         page, uploaders = visitor.page, visitor.page.locator("input[type=file]")
 
+        def wait_for(locator: Locator) -> None:
+            # Playwright's own wait soon looks only twice a second.
+            deadline = time.monotonic() + _LONGEST_WAIT_MS / 1000
+            while not locator.first.is_visible():
+                if time.monotonic() > deadline:
+                    raise TimeoutError(locator)
+                page.wait_for_timeout(50)
+
         def upload() -> None:
             uploaders.nth(1).set_input_files(sheet)
             uploaders.nth(0).set_input_files(matrix)
@@ -127,11 +137,11 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
             read, onward = (
                 page.get_by_role("button", name=name, exact=True) for name in ("Read", "Continue to training")
             )
-            read.or_(onward).first.wait_for()
+            wait_for(read.or_(onward))
             if read.count():
                 read.click()
-            onward.wait_for()
-            page.locator('[data-test-script-state="notRunning"]').wait_for()
+            wait_for(onward)
+            wait_for(page.locator('[data-test-script-state="notRunning"]'))
 
         def train() -> None:
             page.get_by_role("button", name="Start training").click()
@@ -139,7 +149,7 @@ def dashboard_costs(work: Workload, features: Collection[str]) -> Iterator[tuple
 
         def predict() -> None:
             uploaders.nth(0).set_input_files(new)
-            page.get_by_role("heading", name="Predictions").wait_for()
+            wait_for(page.get_by_role("heading", name="Predictions"))
 
         def report() -> None:
             with page.expect_download() as download:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,7 @@ _PLACEHOLDER = re.compile(
     r"|not[ _](available|applicable|reported|evaluated|assessed|determined|known)"
     r"|\[(not .*|unknown|discrepancy|pending|completed)\]"
 )
+_MANY_CLASSES = 12
 # Word processors put these in place of a typed minus.
 _DASH = re.compile("[\u2010-\u2014\u2212]")
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z]{3})[-_](?=[a-z]{4})")
@@ -74,15 +76,14 @@ def label_cohort(measurements: Measurements, label: str) -> Cohort:
 
 
 def label_columns(samples: pd.DataFrame) -> list[str]:
-    """The sheet's columns that can be predicted."""
-    usable = []
+    """The columns that can be predicted. Those with very many classes are seldom meant, and come last."""
+    classes = {}
     for column in samples.columns:
-        try:
-            _check_classes(_classes_in(samples[column])[0].value_counts(), column)
-        except InputError:
-            continue
-        usable.append(column)
-    return usable
+        sizes = _classes_in(samples[column])[0].value_counts()
+        with suppress(InputError):
+            _check_classes(sizes, column)
+            classes[column] = len(sizes)
+    return sorted(classes, key=lambda column: classes[column] > _MANY_CLASSES)
 
 
 def find_column(columns: Iterable[str], name: str) -> str:

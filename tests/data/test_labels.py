@@ -86,3 +86,8 @@ def test_the_positive_class_does_not_depend_on_order(pair):
     assert (
         default_positive([positive, negative]) == default_positive([negative, negative, positive]) == positive
     )
+
+
+def test_a_column_of_very_many_classes_is_offered_last():
+    sheet = pd.DataFrame({"compound": [f"drug {row % 20}" for row in range(120)], "arm": ["a", "b"] * 60})
+    assert label_columns(sheet) == ["arm", "compound"]

@@ -27,8 +27,8 @@ def read_removal(results: Results) -> str:
     top, whole = results.record["top"], results.record["roc_auc"]
     row = results.table("removal").set_index("genes").loc[top]
     reading = (
-        f"Without its top {top} genes the model's AUC goes from {whole:.3f} to {row['roc_auc']:.3f}; without "
-        f"{top} random genes, to {row['random_auc']:.3f}."
+        f"Without its top {top} genes the model's AUC {_change(whole, row['roc_auc'])}; without "
+        f"{top} random genes it is {row['random_auc']:.3f}."
     )
     if row["change_high"] < 0:
         return f"{reading} It needs them."
@@ -60,7 +60,7 @@ def read_parts(results: Results) -> list[str]:
     parts, whole = results.table("parts"), results.record["roc_auc"]
     uniform, branches = parts.iloc[0], parts.iloc[1:]
     lines = [
-        f"With uniform attention the AUC goes from {whole:.3f} to {uniform['roc_auc']:.3f}: "
+        f"With uniform attention the AUC {_change(whole, uniform['roc_auc'])}: "
         + (
             "the learnt attention helps."
             if uniform["change_high"] < 0
@@ -74,8 +74,11 @@ def read_parts(results: Results) -> list[str]:
             if needed
             else "the others make up for any one."
         )
-        lines.append(
-            f"Without one branch the AUC is {branches['roc_auc'].min():.3f} to "
-            f"{branches['roc_auc'].max():.3f}: {meaning}"
-        )
+        ends = dict.fromkeys(f"{area:.3f}" for area in branches["roc_auc"].agg(["min", "max"]))
+        lines.append(f"Without one branch the AUC is {' to '.join(ends)}: {meaning}")
     return lines
+
+
+def _change(before: float, after: float) -> str:
+    start, end = f"{before:.3f}", f"{after:.3f}"
+    return f"stays at {end}" if start == end else f"goes from {start} to {end}"

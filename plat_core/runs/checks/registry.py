@@ -187,9 +187,10 @@ def job_subject(run: Run, saved: str) -> str:
     return f"{run.id}/{saved}"
 
 
-def new_check_job(task: Callable[..., None], run: Run, saved: str, **parameters: Any) -> Job:
+def new_check_job(task: Callable[..., None], run: Run, saved: str, *, title: str, **parameters: Any) -> Job:
     """A job that has not started. Its task is given the run's folder as ``run``."""
-    return new_job(task, subject=job_subject(run, saved), run=str(run.folder), **parameters)
+    title, subject = f"{title} ({run.name})", job_subject(run, saved)
+    return new_job(task, title=title, subject=subject, run=str(run.folder), **parameters)
 
 
 def start_check(run: Run, name: str, *, model: str | None = None, **counts: int) -> Job:

@@ -1,5 +1,7 @@
 """Charts, tables, downloads and progress, the same way on every page."""
 
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -84,10 +86,14 @@ def bullets(lines: Iterable[str]) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar for work that is done in the page's own process. It goes when the work ends."""
-    place = st.empty()
+    place, shown = st.empty(), -math.inf
 
     def show(share: float, step: str) -> None:
-        place.progress(min(max(share, 0.0), 1.0), plain(step))
+        nonlocal shown
+        # The browser takes a core to draw every update.
+        if time.monotonic() - shown > 0.3:
+            place.progress(min(max(share, 0.0), 1.0), plain(step))
+            shown = time.monotonic()
 
     try:
         yield show

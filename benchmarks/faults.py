@@ -56,7 +56,9 @@ def processes_in(home: Path) -> list[psutil.Process]:
 def kill_jobs(home: Path, count: int, draw: random.Random) -> Iterator[str]:
     """Every other kill falls in the last moments, when the run is being written."""
     job = start_training(COHORT, Settings(), name="Timed")
-    length = seconds(lambda: wait(job))
+    beginning = seconds(lambda: wait(job, lambda status: status.share > 0.85))
+    ending = seconds(lambda: wait(job))
+    length = beginning + ending
     for number in range(count):
         before = whole_runs()
         if job.status().state == "done":
@@ -64,7 +66,7 @@ def kill_jobs(home: Path, count: int, draw: random.Random) -> Iterator[str]:
         job.start()
         if number % 2:
             wait(job, lambda status: status.share > 0.85)
-        time.sleep(draw.uniform(0, length / 8 if number % 2 else length))
+        time.sleep(draw.uniform(0, 1.5 * ending if number % 2 else length))
         if process := job._process():
             process.kill()
         status = wait(job)

@@ -1,6 +1,5 @@
 import streamlit as st
 
-from plat_core.runs.launch import keep_spare
 from plat_core.runs.store import LONGEST_NAME, default_name
 from plat_core.ui.training import follow_training, start
 from plat_core.ui.training_form import pick_cohort, pick_settings, show_device
@@ -16,5 +15,4 @@ if not follow_training():
         if st.button("Start training", type="primary"):
             start(cohort, settings, name)
             st.rerun()
-    keep_spare()
     show_device()

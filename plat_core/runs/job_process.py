@@ -5,7 +5,7 @@ import pkgutil
 import sys
 import time
 import traceback
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -84,17 +84,30 @@ def _work(job: Job) -> None:
         traceback.print_exc()
 
 
-def main(modules: Sequence[str]) -> None:
-    """Load the modules, and then do the job whose id comes on standard input, if one does."""
+def _prepare() -> None:
+    """Load what an analysis needs, and tell the dashboard where it will train."""
+    from plat_core.data.gene_ids import map_genes
+    from plat_core.networks.devices import describe_device
+
+    for module in ("runs.pipeline", "models.neural", "models.baselines"):
+        import_module(f"plat_core.{module}")
+    map_genes([])
+    # The dashboard may have handed over a job and gone.
+    with suppress(OSError):
+        os.write(sys.stdout.fileno(), f"{describe_device()}\n".encode())
+
+
+def main(*, spare: bool) -> None:
+    """Do the job whose id comes on standard input, if one does."""
     collect_rarely()
     if hasattr(os, "nice"):
         # The dashboard stays quick while a job takes every core.
         os.nice(15)
-    for module in modules:
-        import_module(module)
+    if spare:
+        _prepare()
     if name := sys.stdin.read():
         _work(Job.open(home_folder("jobs") / name))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(spare="spare" in sys.argv)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,8 @@ from plat_core.paths import home_folder
 
 _spares: dict[Path, psutil.Popen] = {}
 _lock = threading.Lock()
+training_device: Future[str] = Future()
+"""Where jobs train, in words, once a spare process has said so. Empty if it could not."""
 
 
 def keep_spare() -> None:
@@ -19,7 +22,7 @@ def keep_spare() -> None:
     jobs = home_folder("jobs")
     with _lock:
         if jobs not in _spares:
-            _spares[jobs] = _start(jobs, "plat_core.runs.pipeline", "plat_core.models.neural")
+            _spares[jobs] = _start(jobs, spare=True)
 
 
 def launch(folder: Path) -> psutil.Process:
@@ -27,22 +30,32 @@ def launch(folder: Path) -> psutil.Process:
     with _lock:
         child = _spares.pop(folder.parent, None)
     if child is None or not child.is_running():
-        child = _start(folder.parent)
+        child = _start(folder.parent, spare=False)
     with child.stdin:
         child.stdin.write(folder.name.encode())
     return child
 
 
-def _start(jobs: Path, *modules: str) -> psutil.Popen:
+def _start(jobs: Path, *, spare: bool) -> psutil.Popen:
     child = psutil.Popen(
-        [sys.executable, "-P", "-m", "plat_core.runs.job_process", *modules],
+        [sys.executable, "-P", "-m", "plat_core.runs.job_process", *["spare"] * spare],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE if spare else subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=jobs,
         env=os.environ | {"PLAT_HOME": str(jobs.parent)},
         # Out of reach of Ctrl+C. In a session of its own, Linux would ignore its low priority.
         process_group=0,
     )
-    threading.Thread(target=child.wait, daemon=True).start()
+    threading.Thread(target=_follow, args=[child], daemon=True).start()
     return child
+
+
+def _follow(child: psutil.Popen) -> None:
+    if child.stdout:
+        with child.stdout:
+            device = child.stdout.readline().decode().strip()
+        with _lock:
+            if not training_device.done():
+                training_device.set_result(device)
+    child.wait()

@@ -24,13 +24,6 @@ def memory_needed(cells: int) -> int:
     return 2**30 + _BYTES_PER_VALUE * cells
 
 
-def training_device() -> str:
-    """Where a job would train, in words. Imports torch."""
-    from plat_core.networks.devices import describe_device
-
-    return describe_device()
-
-
 def start_training(cohort: Cohort, settings: Settings, *, name: str) -> Job:
     """Start ``analyse`` in the background. The job's result is the run's id."""
     name = check_name(name)

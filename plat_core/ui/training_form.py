@@ -1,6 +1,5 @@
 """The Train page's choices."""
 
-from concurrent.futures import Future
 from typing import Any
 
 import streamlit as st
@@ -11,14 +10,13 @@ from plat_core.data.design import guess_batch_column, guess_patient_column
 from plat_core.data.labels import default_positive, label_cohort
 from plat_core.models.registry import MODELS, ModelOptions, count_parameters, model_title
 from plat_core.networks.recipes import MOST_EPOCHS, RECIPES
+from plat_core.runs.launch import keep_spare, training_device
 from plat_core.runs.settings import MOST_FOLDS, Settings
-from plat_core.runs.training_job import training_device
 from plat_core.ui.memory import remembered
 from plat_core.ui.navigation import link
 from plat_core.ui.state import chosen_cohort
 from plat_core.ui.text import class_sizes
 from plat_core.ui.widgets import kept
-from plat_core.ui.worker import start_in_worker
 
 _OWN = "own"
 
@@ -172,22 +170,18 @@ def _pick_validation(cohort: Cohort) -> dict[str, Any]:
     return chosen
 
 
-@st.cache_resource(show_spinner=False)
-def _device() -> "Future[str]":
-    return start_in_worker(training_device)
-
-
 def show_device() -> None:
-    """Say where training will run. Only torch can tell, so the worker answers a moment later."""
+    """Say where training will run. Only torch can tell, so the spare process answers a moment later."""
+    keep_spare()
 
     @st.fragment(run_every=1)
     def look() -> None:
-        if _device().done():
+        if training_device.done():
             # Only a run of the whole page stops a fragment's timer.
             st.rerun()
         st.caption("Looking for a GPU…")
 
-    if not _device().done():
+    if not training_device.done():
         look()
-    elif _device().exception() is None:
-        st.caption(f"Training runs on this computer's {_device().result()}.")
+    elif training_device.result():
+        st.caption(f"Training runs on this computer's {training_device.result()}.")

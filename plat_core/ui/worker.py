@@ -19,8 +19,7 @@ def _pool() -> Executor:
     return worker_pool(1, threads=2)
 
 
-def start_in_worker(function: Callable[[], _Result]) -> "Future[_Result]":
-    """Begin a call without waiting for it."""
+def _submit(function: Callable[[], _Result]) -> "Future[_Result]":
     try:
         return _pool().submit(function)
     except BrokenExecutor:
@@ -34,6 +33,6 @@ def in_worker(
 ) -> _Result:
     """Call a library function in the worker, which keeps its imports between calls, and wait for it."""
     try:
-        return start_in_worker(partial(function, *args, **kwargs)).result()
+        return _submit(partial(function, *args, **kwargs)).result()
     except BrokenExecutor as error:
         raise InputError("The calculation was stopped, most likely for lack of memory. Try again.") from error

@@ -89,6 +89,7 @@ def test_a_spare_process_takes_the_next_job_and_a_dead_one_is_passed_over():
         job = start_training(as_cohort(*planted()), Settings(models=("ridge",)), name="ahead")
         assert (processes_of(job)[0].pid == spare.pid) != dies
         assert wait_for(job, lambda status: not status.active).state == "done"
+    assert launch.training_device.result(60) == "CPU"
 
 
 def test_a_spare_process_ends_with_the_one_that_kept_it():

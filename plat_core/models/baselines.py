@@ -18,8 +18,8 @@ from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
 
 _RIDGE_C = (0.0001, 0.001, 0.01, 0.1, 1.0)
-# The Gram matrix grows with the square of the samples, and past this costs more than it saves.
-_MOST_SAMPLES_FOR_GRAM = 3000
+# The Gram matrix grows with the square of the samples. Up to here it beats hundreds of passes over the genes.
+_MOST_SAMPLES_FOR_GRAM = 5000
 _MOST_CELLS_TO_COPY = 2**26
 
 

@@ -63,3 +63,11 @@ def test_libraries_load_only_where_they_are_needed(program, unwanted):
         [sys.executable, "-c", listing], capture_output=True, text=True, check=True
     ).stdout
     assert not set(unwanted.split()) & set(loaded.split())
+
+
+def test_simulating_works_without_charset_normalizer():
+    """NumPy loads it wherever it is installed, so only blocking it shows who needs it."""
+    program = (
+        "import sys, plat_core; sys.modules['charset_normalizer'] = None; plat_core.simulate(n=30, p=40)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

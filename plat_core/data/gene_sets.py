@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from plat_core.data.encoding import encoding_of
 from plat_core.data.gene_ids import map_genes
 from plat_core.errors import InputError, name_some
 from plat_core.paths import ASSETS, home_folder, user_path
@@ -123,6 +122,9 @@ def library_of(gene_set: str) -> str:
 @lru_cache(maxsize=4)
 def read_gmt(content: bytes, *, title: str, credit: str = "") -> Library:
     """Read a GMT file's bytes: on each line a set's name, a description and its genes, parted by tabs."""
+    # The simulator imports this module, and must do without charset-normalizer.
+    from plat_core.data.encoding import encoding_of
+
     text = content.decode(encoding_of(content)).removeprefix("\ufeff")
     sets: dict[str, str] = {}
     for line in io.StringIO(text, newline=None):

@@ -108,6 +108,16 @@ def test_the_forest_votes_and_ranks_genes_as_scikit_learns_does(classes):
     assert (ours.predict(values) == targets).all()
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_forests_arrays_vote_as_scikit_learns_trees_do(classes, monkeypatch):
+    trees, grow = [], forest._grow_tree
+    monkeypatch.setattr(forest, "_grow_tree", lambda *given: trees.append(grow(*given)) or trees[-1])
+    ours, fresh = RandomForestClassifier(30).fit(*planted(classes=classes, effect=0.8)), planted(seed=1)[0]
+    votes = np.mean([tree.predict(ours.standardise(fresh)) for tree in trees], axis=0)
+    # With two classes, a tree gives the second one's share alone.
+    np.testing.assert_allclose(ours.predict_proba(fresh)[:, -votes.shape[1] :], votes, atol=1e-6)
+
+
 def test_a_forest_needs_trees():
     with pytest.raises(InputError, match="trees"):
         RandomForestClassifier(0).fit(*planted())

@@ -13,22 +13,16 @@ import numpy as np
 from joblib import cpu_count
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.plain import PlainFT, PlainLoop, PlainMLP, PlainPLAT
+from benchmarks.plain import PlainFT, PlainMLP, PlainPLAT
+from benchmarks.speed import plain_ways
 from benchmarks.speed.stopwatch import measure_steadily
 from benchmarks.speed.workload import Workload
 from benchmarks.timing import print_table
 from plat_core.models.registry import ModelOptions, make_model, model_title
 from plat_core.networks.devices import choose_device, describe_device
-from plat_core.networks.sizes import FTSizes, PLATSizes
 
 SIZES = ((100, 1000), (500, 20_000), (5000, 20_000))
 PLAIN = {"plat": PlainPLAT, "mlp": PlainMLP, "ft_transformer": PlainFT, "bah": None}
-
-
-def fit_plainly(module, values, targets, watch):
-    sizes = FTSizes.matching(PLATSizes(), values.shape[1])
-    shape = (sizes.tokens, sizes.dim, sizes.heads) if module is PlainFT else ()
-    PlainLoop(module, shape, device=choose_device(), pace=watch.some).fit(values, targets)
 
 
 def compare(name, values, targets):
@@ -40,7 +34,8 @@ def compare(name, values, targets):
         model = make_model(name, ModelOptions(device=device))
         times.append(measure_steadily(lambda _, model=model: model.fit(*training), warm_up=small).seconds)
         cases.append(model.predict_proba(values[tested])[:, 1])
-    plain = PLAIN[name] and measure_steadily(partial(fit_plainly, PLAIN[name], *training), warm_up=small)
+    fit_plainly = partial(plain_ways.network, PLAIN[name], *training, device=choose_device().type)
+    plain = PLAIN[name] and measure_steadily(fit_plainly, warm_up=small)
     return [
         model_title(name),
         times[0],

@@ -13,7 +13,7 @@ from plat_core.ui.public_data import public_data_form
 from plat_core.ui.reading import file_form
 from plat_core.ui.state import choose_cohort, go_to_training
 from plat_core.ui.text import class_sizes
-from plat_core.ui.widgets import bullets
+from plat_core.ui.widgets import bullets, kept
 
 FILES, EXAMPLE, PUBLIC = "Your files", "Example cohort", "Public data"
 
@@ -24,18 +24,16 @@ def choose_measurements() -> Measurements | None:
         [FILES, EXAMPLE, PUBLIC],
         default=FILES,
         required=True,
-        key="data-origin",
-        persist_state="session",
         label_visibility="collapsed",
+        **kept("data-origin"),
     )
     if origin == EXAMPLE:
         name = st.selectbox(
             "Cohort",
             list(BUNDLED),
             format_func=lambda name: BUNDLED[name].title,
-            key="data-example",
-            persist_state="session",
             width=400,
+            **kept("data-example"),
         )
         return remembered("example", name, lambda: load_measurements(name))
     if origin == PUBLIC:
@@ -61,9 +59,7 @@ def show_cohort(measurements: Measurements) -> None:
         return
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label = st.selectbox(
-            "What to predict", columns, key=f"data-label-{columns}", persist_state="session", width=400
-        )
+        label = st.selectbox("What to predict", columns, width=400, **kept(f"data-label-{columns}"))
         button = st.empty()
     # Chosen at once, since the sidebar leads to the Train page too.
     cohort = remembered(

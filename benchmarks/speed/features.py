@@ -14,7 +14,7 @@ import torch
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.genes import Score
-from benchmarks.plain import PlainFT, PlainLoop, PlainMLP, PlainPLAT
+from benchmarks.plain import PlainFT, PlainMLP, PlainPLAT
 from benchmarks.speed import plain_ways
 from benchmarks.speed.stopwatch import Job, Stopwatch
 from benchmarks.speed.workload import LABEL, Workload
@@ -27,7 +27,6 @@ from plat_core.explanation.genes import describe_genes
 from plat_core.explanation.hybrid import mean_attention
 from plat_core.explanation.shapley import explain
 from plat_core.models.registry import make_model
-from plat_core.networks.sizes import FTSizes, PLATSizes
 from plat_core.runs.predict import predict
 from plat_core.runs.views import PLATViews
 
@@ -55,14 +54,6 @@ def _audit(work: Workload) -> Jobs:
 def _simulate(work: Workload) -> Jobs:
     size = work.samples, work.genes
     return lambda _: simulate(*size), partial(plain_ways.simulate, *size)
-
-
-def _network(
-    module: type[torch.nn.Module], values: np.ndarray, targets: np.ndarray, watch: Stopwatch
-) -> None:
-    sizes = FTSizes.matching(PLATSizes(4, 32, 4), values.shape[1])
-    shape = (sizes.tokens, sizes.dim, sizes.heads) if module is PlainFT else ()
-    PlainLoop(module, shape, pace=watch.some).fit(values, targets)
 
 
 def _fit_some_members(name: str, work: Workload, watch: Stopwatch) -> None:
@@ -154,9 +145,9 @@ def _report(work: Workload) -> Jobs:
 
 
 _MODELS: dict[str, tuple[str, str, Callable[..., None]]] = {
-    "plat": ("PLAT", "one torch.nn network", partial(_network, PlainPLAT)),
-    "mlp": ("MLP", "one torch.nn network", partial(_network, PlainMLP)),
-    "ft_transformer": ("FT-Transformer", "one torch.nn network", partial(_network, PlainFT)),
+    "plat": ("PLAT", "one torch.nn network", partial(plain_ways.network, PlainPLAT)),
+    "mlp": ("MLP", "one torch.nn network", partial(plain_ways.network, PlainMLP)),
+    "ft_transformer": ("FT-Transformer", "one torch.nn network", partial(plain_ways.network, PlainFT)),
     "bah": ("BAH", "torch.nn, PCA and SVC", plain_ways.bah),
     "ridge": ("ridge", "LogisticRegression, 15 fits", plain_ways.ridge),
     "elastic_net": ("elastic net", "saga, one fit", plain_ways.elastic_net),

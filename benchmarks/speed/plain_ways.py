@@ -20,11 +20,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.bah import DirectAttention, DirectSequence
-from benchmarks.plain import PlainLoop, PlainPLAT, plain_ridge
+from benchmarks.plain import PlainFT, PlainLoop, PlainPLAT, plain_ridge
 from benchmarks.speed.stopwatch import Stopwatch
 from plat_core import Cohort
 from plat_core.data.gene_sets import load_library
 from plat_core.explanation.association import SHUFFLES
+from plat_core.networks.sizes import FTSizes, PLATSizes
 
 EXPLAINED = 10
 _CELLS_AT_ONCE = 10**7
@@ -77,6 +78,18 @@ def write_counts(expression: pd.DataFrame, path: Path, watch: Stopwatch) -> None
     with path.open("w") as file:
         for start in watch.some(range(0, expression.shape[1], 200)):
             expression.iloc[:, start : start + 200].T.astype(int).to_csv(file, header=not start)
+
+
+def network(
+    module: type[torch.nn.Module],
+    values: np.ndarray,
+    targets: np.ndarray,
+    watch: Stopwatch,
+    device: str = "cpu",
+) -> None:
+    sizes = FTSizes.matching(PLATSizes(), values.shape[1])
+    shape = (sizes.tokens, sizes.dim, sizes.heads) if module is PlainFT else ()
+    PlainLoop(module, shape, device=device, pace=watch.some).fit(values, targets)
 
 
 def ridge(values: np.ndarray, targets: np.ndarray, watch: Stopwatch) -> None:

@@ -12,6 +12,7 @@ from plat_core.data.preprocessing import spread
 from plat_core.errors import name_some
 from plat_core.evaluation.intervals import estimate_auc
 from plat_core.evaluation.metrics import call_classes, count_confusion, score_predictions
+from plat_core.inference.scores import in_blocks
 from plat_core.runs.new_samples import Match
 from plat_core.runs.store import Run
 
@@ -89,5 +90,5 @@ def _trained_on(run: Run, match: Match) -> np.ndarray:
     )
     for ranks in (old, new):
         ranks /= np.linalg.norm(ranks, axis=1, keepdims=True) + 1e-9
-    blocks = np.array_split(new, 1 + len(new) // _BLOCK_SAMPLES)
+    blocks = in_blocks(new, _BLOCK_SAMPLES)
     return np.concatenate([(block @ old.T).max(axis=1) > 0.9999 for block in blocks])

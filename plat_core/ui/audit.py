@@ -9,7 +9,7 @@ from plat_core.data.design import Design, find_design
 from plat_core.figures.audit import batches_figure, columns_figure, components_figure, quality_figure
 from plat_core.ui.memory import remembered
 from plat_core.ui.text import plain
-from plat_core.ui.widgets import bullets, chart, lazy_tabs, table
+from plat_core.ui.widgets import bullets, chart, kept, lazy_tabs, table
 
 
 def show_audit(cohort: Cohort) -> None:
@@ -49,13 +49,12 @@ def _show_components(cohort: Cohort, design: Design) -> None:
         name: cohort.samples[name] for name in cohort.samples if name != cohort.label
     }
     left, right = st.columns(2)
-    name = left.selectbox("Colour by", list(columns), key=f"colour-{cohort.label}", persist_state="session")
+    name = left.selectbox("Colour by", list(columns), **kept(f"colour-{cohort.label}"))
     axes = right.selectbox(
         "Components",
         [(1, 2), (1, 3), (2, 3), (3, 4), (4, 5)],
         format_func=lambda pair: "PC{} and PC{}".format(*pair),
-        key="audit-axes",
-        persist_state="session",
+        **kept("audit-axes"),
     )
     is_name = name in (cohort.label, design.batch_column, design.patient_column)
     chart(components_figure(components, columns[name], axes=axes, categories=is_name))

@@ -15,10 +15,11 @@ from plat_core.data.reading.source import Source
 from plat_core.data.reading.workbook import worksheet_names
 from plat_core.data.scale import SCALE_NAMES
 from plat_core.errors import InputError
+from plat_core.paths import user_path
 from plat_core.ui.memory import remembered
 from plat_core.ui.text import plain
 from plat_core.ui.uploads import uploaded_paths
-from plat_core.ui.widgets import progress_bar
+from plat_core.ui.widgets import kept, progress_bar
 
 _UPLOAD, _PATH = "Upload", "Give paths (for large files)"
 _AUTOMATIC = "Work it out"
@@ -42,10 +43,9 @@ def file_form(key: str) -> Measurements | None:
         st.radio(
             "Files",
             [_UPLOAD, _PATH],
-            key=f"{key}-way",
             horizontal=True,
             label_visibility="collapsed",
-            persist_state="session",
+            **kept(f"{key}-way"),
         )
         == _UPLOAD
     )
@@ -53,10 +53,8 @@ def file_form(key: str) -> Measurements | None:
     def ask(label: str, name: str, help: str) -> list[Path]:
         if uploading:
             return uploaded_paths(label, key=f"{key}-{name}", several=name == "expression", help=help)
-        typed = st.text_input(label, key=f"{key}-{name}-path", help=help, persist_state="session").strip(
-            "\"' "
-        )
-        return [Path(typed).expanduser().absolute()] if typed else []
+        typed = st.text_input(label, help=help, **kept(f"{key}-{name}-path")).strip("\"' ")
+        return [user_path(typed).absolute()] if typed else []
 
     try:
         left, right = st.columns(2)
@@ -88,9 +86,8 @@ def _overrule(key: str, source: Source) -> Source:
             label,
             [None, *options],
             format_func=lambda option: options.get(option, _AUTOMATIC),
-            key=f"{key}-{label}",
-            persist_state="session",
             width=230,
+            **kept(f"{key}-{label}"),
         )
 
     def worksheet(label: str, path: Path | None) -> str | None:
@@ -113,10 +110,9 @@ def _overrule(key: str, source: Source) -> Source:
             samples_worksheet=worksheet("Worksheet with the samples", source.samples),
             value_column=st.text_input(
                 "Column of per-sample files",
-                key=f"{key}-measure",
                 placeholder="such as TPM",
-                persist_state="session",
                 width=230,
+                **kept(f"{key}-measure"),
             )
             or None,
         )
@@ -127,15 +123,12 @@ def _overrule(key: str, source: Source) -> Source:
         source = replace(source, id_column=select("Column of sample ids", {name: name for name in frame}))
     with st.container(horizontal=True):
         groupings = [name for name in frame if 1 < frame[name].nunique() <= min(200, len(frame) / 2)]
-        columns = st.multiselect(
-            "Load only some samples, by", groupings, key=f"{key}-where", persist_state="session"
-        )
+        columns = st.multiselect("Load only some samples, by", groupings, **kept(f"{key}-where"))
         where = {
             name: st.multiselect(
                 plain(name),
                 sorted(set(frame[name]) - {""}),
-                key=f"{key}-where-{name}",
-                persist_state="session",
+                **kept(f"{key}-where-{name}"),
             )
             for name in columns
         }

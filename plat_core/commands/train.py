@@ -57,7 +57,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from plat_core.data.labels import label_cohort
+    from plat_core.runs.destination import choose_destination
 
+    choose_destination(arguments.out)
     chosen = vars(arguments).copy()
     chosen["models"] = tuple(dict.fromkeys(arguments.model or Settings.models))
     chosen["options"] = ModelOptions(**{each.name: chosen[each.name] for each in fields(ModelOptions)})

@@ -52,6 +52,10 @@ def _checksum_of_version(path: Path, version: tuple[int, ...]) -> int:
     return _checksum(path)
 
 
+def write_record(folder: Path, record: Mapping[str, Any]) -> None:
+    write_json(folder / "record.json", record)
+
+
 def seal(folder: Path, record: Mapping[str, Any], tables: "Mapping[str, pd.DataFrame]") -> None:
     """Add tables to a draft folder, then the record with a checksum of each file, and flush all to disk.
 
@@ -62,7 +66,7 @@ def seal(folder: Path, record: Mapping[str, Any], tables: "Mapping[str, pd.DataF
         table.to_parquet(folder / f"{name}.parquet")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
-    write_json(folder / "record.json", {"format": FORMAT, **record, "files": checksums})
+    write_record(folder, {"format": FORMAT, **record, "files": checksums})
     for path in (*files, folder / "record.json"):
         with path.open("r+b") as file:
             os.fsync(file.fileno())

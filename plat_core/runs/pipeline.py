@@ -23,9 +23,8 @@ from plat_core.evaluation.references import reference_columns
 from plat_core.evaluation.splits import Splits, compares_batches, split_cohort
 from plat_core.evaluation.verdict import BEST_GENE
 from plat_core.networks.devices import describe_device
-from plat_core.paths import staged, user_path
 from plat_core.progress import Progress, portion, silent
-from plat_core.runs.catalogue import new_run_folder
+from plat_core.runs.destination import choose_destination, drafted_run
 from plat_core.runs.folders import seal
 from plat_core.runs.model_fits import Curves, ModelFits
 from plat_core.runs.settings import Settings
@@ -67,10 +66,7 @@ def analyse(
         )
     started, settings = time.perf_counter(), settings or Settings()
     name = default_name(cohort) if name is None else check_name(name)
-    folder = new_run_folder() if out is None else user_path(out).absolute()
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{out} already exists, and a run never replaces other files. Choose a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder = choose_destination(out)
     device = describe_device(settings.options.device, cells=cohort.expression.size)
 
     progress(0.0, "Checking the design")
@@ -92,8 +88,7 @@ def analyse(
     record, columns = _describe(cohort, splits, design), reference_columns(design)
     # It holds thousands of genes of every sample, and a compendium's fits need the room.
     del design
-    with threads_to_suit(cohort.expression.size), staged(folder) as draft:
-        draft.mkdir(mode=0o700)
+    with threads_to_suit(cohort.expression.size), drafted_run(folder) as draft:
         fits = ModelFits(
             cohort, settings, splits, portion(progress, 0, 0.92), {} if curves is None else curves
         )

@@ -20,9 +20,9 @@ from plat_core.evaluation.splits import Splits
 from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Verdict, judge, reference_title
 from plat_core.inference.scores import StoredModel
 from plat_core.models.registry import model_class, model_logits
-from plat_core.paths import staged, write_json
+from plat_core.paths import staged
 from plat_core.runs.fitted import load_fitted, map_state
-from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal
+from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_record
 from plat_core.runs.jobs import list_jobs
 from plat_core.runs.settings import Settings
 
@@ -215,7 +215,7 @@ class Run(Results):
             delete_folder(self.folder / "checks" / name)
 
     def rename(self, name: str) -> "Run":
-        write_json(self.folder / "record.json", self.record | {"name": check_name(name)})
+        write_record(self.folder, self.record | {"name": check_name(name)})
         return Run(self.folder)
 
     def delete(self) -> None:

@@ -46,7 +46,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_from_arguments(arguments: argparse.Namespace) -> "Measurements":
+def read_from_arguments(arguments: argparse.Namespace, *, listed_only: bool = False) -> "Measurements":
+    """Read what the arguments name. With ``listed_only``, samples that the sheet lacks are not loaded."""
     from plat_core.data.reading import read_measurements
 
     if bool(arguments.cohort) == bool(arguments.expression or arguments.samples):
@@ -61,7 +62,12 @@ def read_from_arguments(arguments: argparse.Namespace) -> "Measurements":
     if arguments.cohort:
         return _load_named(arguments.cohort, where, overrules)
     return read_measurements(
-        arguments.expression, arguments.samples, where=where, progress=show_progress, **overrules
+        arguments.expression,
+        arguments.samples,
+        where=where,
+        listed_only=listed_only,
+        progress=show_progress,
+        **overrules,
     )
 
 

@@ -149,7 +149,7 @@ def load_public(
         sheet_path = home_folder("downloads") / f"{name}_samples.tsv"
         with staged(sheet_path) as draft:
             _xena_sheet(xena, download.files[0].path).to_csv(draft, sep="\t")
-        measurements = read(sheet_path, where=chosen, **overrules)
+        measurements = read(sheet_path, where=chosen, listed_only=True, **overrules)
         credit, notices = xena.credit, [xena.notice]
     else:
         measurements = read(where=chosen, **overrules)

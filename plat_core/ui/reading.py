@@ -34,10 +34,11 @@ _SHEET_HELP = (
 )
 
 
-def file_form(key: str) -> Measurements | None:
+def file_form(key: str, *, listed_only: bool = False) -> Measurements | None:
     """Ask for files and read them. Until that succeeds, show why not and return None.
 
-    The same object is returned for as long as the files and the choices stay the same.
+    The same object is returned for as long as the files and the choices stay the same. With
+    ``listed_only``, samples that the sheet lacks are not loaded.
     """
     uploading = (
         st.radio(
@@ -66,7 +67,9 @@ def file_form(key: str) -> Measurements | None:
             samples = ask("Sample sheet", "samples", _SHEET_HELP)
         if not expression:
             return None
-        source = Source(expression=expression, samples=samples[0] if samples else None)
+        source = Source(
+            expression=expression, samples=samples[0] if samples else None, listed_only=listed_only
+        )
         with st.expander("Choose samples, or overrule how the files are read"):
             source = _overrule(key, source)
             probes = ask("Probe table", "probes", "For arrays: a table of probe ids and their gene symbols.")

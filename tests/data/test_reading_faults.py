@@ -235,6 +235,39 @@ def test_numbered_samples_are_not_joined_to_row_numbers(write):
         read_measurements(table, write("s.csv", rows.assign(sample=IDS).to_csv()))
 
 
+@pytest.mark.parametrize("turn", [False, True])
+def test_a_sheet_of_some_samples_changes_no_row_value_or_scale(write, turn):
+    # Alone, the listed samples would pass for counts, whose repeated genes are added up.
+    logs = np.log2(pd.concat([COUNTS, COUNTS[:1] * 3]) + 1)
+    logs[IDS[1::3]] = logs[IDS[1::3]].round()
+    table = write("x.csv", (logs.T if turn else logs).to_csv())
+    sheet = write("s.csv", SHEET[1::3][::-1].to_csv(index=False))
+    alone, joined = read_measurements(table), read_measurements(table, sheet)
+    pd.testing.assert_frame_equal(joined.expression, alone.expression)
+    assert joined.scale == "log"
+    assert joined.samples["tissue"].dropna().to_dict() == dict(zip(IDS[1::3], LABELS[1::3], strict=True))
+    assert "8 of 12 samples" in said(joined) and "Left out" not in said(joined)
+    assert read_measurements(table, sheet, listed_only=True).expression.index.tolist() == IDS[1::3]
+    assert read_measurements(table, sheet, where={"site": "Lung"}).expression.index.tolist() == IDS[4::6]
+
+
+def test_normal_tissue_is_kept_without_its_patients_label(write):
+    patients = [f"TCGA-AA-{number:04d}" for number in range(12)]
+    barcodes = [f"{patients[0]}-11A", *(f"{name}-01A" for name in patients[:11])]
+    table = write("x.csv", COUNTS.set_axis(barcodes, axis=1).to_csv())
+    sheet = write("s.csv", SHEET.assign(sample=patients).to_csv(index=False))
+    assert read_measurements(table, sheet).samples["tissue"].fillna("").to_dict() == dict(
+        zip(barcodes, ["", *LABELS[:11]], strict=True)
+    )
+    assert read_cohort(table, sheet, "tissue").expression.index.tolist() == barcodes[1:]
+
+
+def test_files_that_the_sheet_does_not_list_are_named_like_the_others(write):
+    paths = [write(f"{name}.txt", COUNTS[name].to_csv()) for name in IDS[:4]]
+    measurements = read_measurements(paths, write("s.csv", SHEET[1:3].to_csv(index=False)))
+    assert measurements.expression.index.tolist() == IDS[:4]
+
+
 def test_a_sample_with_two_labels_is_refused(write, counts):
     rows = pd.concat([SHEET, SHEET[:1].assign(tissue="Normal")])
     with pytest.raises(InputError, match=r"BR01 more than once.*tissue"):
@@ -285,7 +318,8 @@ def test_a_dense_h5ad_for_all_or_some_samples(tmp_path, write, stored, held, ste
 
     obs, var = (pd.DataFrame(index=pd.Index(names, dtype=object)) for names in (IDS, GENES))
     anndata.AnnData(COUNTS.T.to_numpy(stored), obs, var).write_h5ad(tmp_path / "x.h5ad")
-    measurements = read_measurements(tmp_path / "x.h5ad", write("s.csv", SHEET[::step].to_csv(index=False)))
+    sheet = write("s.csv", SHEET[::step].to_csv(index=False))
+    measurements = read_measurements(tmp_path / "x.h5ad", sheet, listed_only=True)
     np.testing.assert_array_equal(measurements.expression, COUNTS.T[::step].to_numpy(held), strict=True)
 
 

@@ -70,6 +70,12 @@ def test_the_cache_answers_until_the_file_or_an_option_changes(files):
     assert read()[0].expression.columns[0] == "ENSG99999999999"
 
 
+def test_the_cache_tells_all_samples_from_the_listed_ones(files):
+    pd.read_csv(files[1])[:50].to_csv(files[1], index=False)
+    sizes = [len(read_measurements(*files, listed_only=listed).expression) for listed in (True, False, True)]
+    assert sizes == [50, 200, 50]
+
+
 def test_a_damaged_cache_is_read_anew(files, tmp_path):
     read_measurements(*files)
     (stored,) = (tmp_path / "home/cache").glob("*/*.safetensors")

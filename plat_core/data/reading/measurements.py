@@ -47,6 +47,7 @@ def read_measurements(
     value_column: str | None = None,
     probes: PathLike | None = None,
     where: Mapping[str, Sequence[str]] | None = None,
+    listed_only: bool = False,
     cache: bool = True,
     progress: Progress = silent,
 ) -> Measurements:
@@ -59,7 +60,7 @@ def read_measurements(
     expression : path, or list of paths
         A table, or one file for each sample, or the folder of such files.
     samples : path, optional
-        The sample sheet or a CLS file. Samples that it does not list are left out.
+        The sample sheet or a CLS file. Samples that it does not list get empty cells.
     worksheet, samples_worksheet : str, optional
         The sheets to read from workbooks.
     genes_in : {"rows", "columns"}, optional
@@ -73,6 +74,8 @@ def read_measurements(
         A table of probe ids and their gene symbols.
     where : dict, optional
         Load only the samples that have one of the listed values in each of these sheet columns.
+    listed_only : bool
+        Load only the samples that the sheet lists. The others then take no memory.
     cache : bool
         Whether to keep a large matrix under ``PLAT_HOME``, from where it opens at once.
     progress : callable, optional
@@ -100,6 +103,7 @@ def read_measurements(
             column: [str(value) for value in (values if pd.api.types.is_list_like(values) else [values])]
             for column, values in (where or {}).items()
         },
+        listed_only=listed_only,
     )
     files, notices = source.expression_files()
     read = partial(_read, source, files, notices, portion(progress, 0, 0.95))
@@ -124,10 +128,11 @@ def read_cohort(
     Parameters
     ----------
     expression, samples, **options
-        As for ``read_measurements``.
+        As for ``read_measurements``, but only the samples that the sheet lists are loaded.
     label : str
         The column to predict. It may be left out where only one column holds classes, as in a CLS file.
     """
+    options.setdefault("listed_only", True)
     measurements = read_measurements(expression, samples, **options)
     if label is None:
         if len(usable := label_columns(measurements.samples)) != 1:
@@ -145,7 +150,13 @@ def _absolute(path: PathLike) -> Path:
 def _read(source: Source, files: list[Path], notices: list[str], progress: Progress) -> Measurements:
     sheets = read_sheets(source.samples, source.samples_worksheet) if source.samples else []
     known_ids = {loose_form(name) for sheet in sheets for name in sheet.likely_ids()}
-    select = partial(select_samples, sheets=sheets, id_column=source.id_column, where=source.where)
+    select = partial(
+        select_samples,
+        sheets=sheets,
+        id_column=source.id_column,
+        where=source.where,
+        listed_only=source.listed_only,
+    )
     if len(files) == 1:
         matrix = read_matrix(files[0], source, known_ids=known_ids, select=select, progress=progress)
     else:

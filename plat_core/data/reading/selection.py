@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from plat_core.data.cohort import SIMULATED_PREFIX
 from plat_core.data.labels import find_column, plain_form
 from plat_core.data.reading.ids import Pairing, is_file_name, loose_form, pair_ids, short_names
 from plat_core.data.reading.names import is_heading
@@ -40,8 +41,9 @@ def select_samples(
     sheets: Sequence[Sheet],
     id_column: str | None,
     where: Mapping[str, Sequence[str]],
+    listed_only: bool,
 ) -> Selection:
-    """Keep the samples that the best-fitting sheet lists, and that have the values asked for."""
+    """Describe the samples by the best-fitting sheet, and keep those that have the values asked for."""
     ids = described.index
     if ids.empty:
         raise InputError(
@@ -62,9 +64,8 @@ def select_samples(
     elif sheets[0].by_position:
         selection = _join_by_position(described, table_name, sheets[0])
     else:
-        selection = _join_by_id(
-            described, table_name, *_best_fit(ids.tolist(), table_name, sheets, id_column)
-        )
+        fit = _best_fit(ids.tolist(), table_name, sheets, id_column)
+        selection = _join_by_id(described, table_name, *fit, listed_only=listed_only)
     for column, values in where.items():
         selection = _narrow(selection, column, values)
     return selection
@@ -122,7 +123,13 @@ def _fits(ids: list[str], sheet: Sheet, id_column: str | None, *, most: int) -> 
 
 
 def _join_by_id(
-    described: pd.DataFrame, table_name: str, sheet: Sheet, column: str, pairing: Pairing
+    described: pd.DataFrame,
+    table_name: str,
+    sheet: Sheet,
+    column: str,
+    pairing: Pairing,
+    *,
+    listed_only: bool,
 ) -> Selection:
     ids, listed = short_names(described.index.tolist()), sheet.columns[column]
     pairs = dict(sorted((pairing.exact | pairing.respelled | pairing.by_barcode).items()))
@@ -142,9 +149,10 @@ def _join_by_id(
                 f"Matched {len(loose):,} ids to the sheet's column {column} {how}, such as "
                 f"{described.index[place].rsplit('/', 1)[-1]} and {listed[row]}."
             )
+    action = "Left out" if listed_only else "Kept, with empty cells for the sheet's columns,"
     if pairing.normals:
         notices.append(
-            f"Left out {len(pairing.normals):,} normal-tissue samples, because the sheet describes patients "
+            f"{action} {len(pairing.normals):,} normal-tissue samples, because the sheet describes patients "
             f"and their tumours: {name_some(ids[place] for place in pairing.normals)}."
         )
     if unlisted := [ids[place] for place in sorted(set(range(len(ids))) - {*pairs, *pairing.normals})]:
@@ -153,7 +161,7 @@ def _join_by_id(
                 f"{sheet.name} has no header: it starts with the sample {column}. Add a row of column names."
             )
         notices.append(
-            f"Left out {len(unlisted):,} of {len(ids):,} samples that {sheet.name} does not list: "
+            f"{action} {len(unlisted):,} of {len(ids):,} samples that {sheet.name} does not list: "
             f"{name_some(unlisted)}."
         )
     measured = {*matched, ""}
@@ -168,15 +176,22 @@ def _join_by_id(
         name for name in rows if plain_form(name) == "sample id" and rows[name].is_unique and rows[name].all()
     ]
     spelled = rows[own[0]].tolist() if own and is_file_name(matched[0]) else matched
-    names = [
-        ids[place] if place in pairing.by_barcode else name
+    # A barcode says more than its patient's, and a simulated sample's id marks the scale.
+    spelled = [
+        ids[place] if place in pairing.by_barcode or ids[place].startswith(SIMULATED_PREFIX) else name
         for place, name in zip(pairs, spelled, strict=True)
     ]
-    names = short_names(names) if len(set(names)) == len(names) else [ids[place] for place in pairs]
-    if names == matched:
+    others = [] if listed_only else [place for place in range(len(ids)) if place not in pairs]
+    names = pd.Series(
+        [*short_names(spelled), *short_names([ids[place] for place in others])], [*pairs, *others]
+    ).sort_index()
+    if not names.is_unique:
+        names = pd.Series(ids)[names.index]
+    if names[list(pairs)].tolist() == matched:
         rows = rows.drop(columns=column)
-    places = np.array(list(pairs))
-    return Selection(places, _side_by_side(rows, described.take(places), names), notices)
+    places = names.index.to_numpy()
+    rows = rows.set_axis(list(pairs)).reindex(places, fill_value="")
+    return Selection(places, _side_by_side(rows, described.take(places), names.tolist()), notices)
 
 
 def _refuse_conflicts(rows: pd.DataFrame, column: str, sheet_name: str) -> None:

@@ -31,6 +31,7 @@ class Source:
     value_column: str | None = None
     probes: Path | None = None
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    listed_only: bool = False
 
     def __post_init__(self) -> None:
         if not self.expression:
@@ -65,17 +66,17 @@ class Source:
             with self.samples.open("rb") as file:
                 sheet = hashlib.file_digest(file, "sha256").hexdigest()
         return hashlib.sha256(
-            json.dumps([__version__, states, sheet, self.arguments()]).encode()
+            json.dumps([__version__, states, sheet, self.arguments(), self.listed_only]).encode()
         ).hexdigest()[:32]
 
     def _tables(self) -> list[Path]:
         return [path for path in (self.samples, self.probes) if path]
 
     def arguments(self) -> list[str]:
-        """The same, as arguments of ``plat train``."""
+        """The same, as arguments of ``plat train``, which always loads only the listed samples."""
         words = [str(path) for path in self.expression]
         for name, value in vars(self).items():
-            if value is not None and name not in ("expression", "where"):
+            if value is not None and name not in ("expression", "where", "listed_only"):
                 words += [f"--{name.replace('_', '-')}", str(value)]
         for column, values in self.where.items():
             for value in values:

@@ -7,12 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from plat_core import __version__
 from plat_core.errors import InputError
 from plat_core.paths import home_folder
 from plat_core.runs.folders import delete_folder
 from plat_core.runs.jobs import Job, list_jobs, new_job
-from plat_core.studies.folder import RECORD, Record, check_folder, read_record
+from plat_core.studies.folder import METHODS, RECORD, Record, check_folder, read_record
 from plat_core.studies.protocols import Study
 
 if TYPE_CHECKING:
@@ -22,11 +21,16 @@ if TYPE_CHECKING:
 def start_study(study: Study) -> Path:
     """Start or resume a study unless it is running or finished, and give its folder.
 
-    The folder is named by the study's tasks, so the same tasks are never done twice.
+    A study of the same tasks and methods is taken up again, whichever release began it.
     """
     study.check_scenarios()
-    digest = hashlib.sha256(json.dumps([__version__, study.work]).encode()).hexdigest()[:12]
-    folder = home_folder("studies") / f"{study.work['name']}-{digest}"
+    digest = hashlib.sha256(json.dumps([METHODS, study.work]).encode()).hexdigest()[:12]
+    begun = (
+        folder
+        for folder, saved in saved_studies().items()
+        if (saved.methods, saved.study.work) == (METHODS, study.work)
+    )
+    folder = next(begun, home_folder("studies") / f"{study.work['name']}-{digest}")
     record = check_folder(folder, study)
     if record is None:
         folder.mkdir(exist_ok=True)

@@ -10,11 +10,13 @@ from plat_core.errors import InputError, name_some
 from plat_core.paths import write_json
 from plat_core.studies.protocols import PROTOCOLS, Study
 
-FORMAT = 1
+FORMAT = 2
 RECORD, TASKS = "study.json", "tasks"
 TABLES = ("scores", "summary", "tests", "search", "ablation", "samples_needed")
-# The versions whose tasks may be mixed with this one's. A changed recipe drops the earlier ones.
-_SAME_METHODS = ("0.1.0", __version__)
+METHODS = 1
+"""Raise it when a task would give another result than before: a study never mixes tasks of two methods."""
+# Format 1 names only the release.
+_METHODS_OF_RELEASE = {"0.1.0": 1, "0.2.0": 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +28,16 @@ class Record:
     gpu : bool or None
         Whether the tasks were cut for a GPU, which takes larger stacks. The first start settles it.
     version : str
-        Of the PLAT that ran the tasks.
+        Of the PLAT that began the study.
+    methods : int or None
+        Its ``METHODS``, if they are known.
     """
 
     study: Study
     gpu: bool | None = None
     finished: bool = False
     version: str = __version__
+    methods: int | None = METHODS
 
     def write(self, folder: Path) -> None:
         write_json(folder / RECORD, {"format": FORMAT, **vars(self), "study": vars(self.study)})
@@ -49,6 +54,7 @@ def read_record(folder: Path) -> Record:
     try:
         content = json.loads((folder / RECORD).read_bytes())
         if content.pop("format") <= FORMAT:
+            content.setdefault("methods", _METHODS_OF_RELEASE.get(content["version"]))
             record = Record(**content | {"study": _read_study(content["study"])})
             if record.study.name in PROTOCOLS:
                 return record
@@ -75,7 +81,7 @@ def check_folder(folder: Path, study: Study) -> Record | None:
             f"{folder} holds a study with other settings, from: {' '.join(record.study.command())}. "
             "Run that to go on with it, or choose another folder."
         )
-    if record.version not in _SAME_METHODS and not record.finished:
+    if record.methods != METHODS and not record.finished:
         raise InputError(
             f"The study in {folder} was begun by PLAT {record.version}, whose results may differ from those "
             f"of {__version__}. Choose another folder."

@@ -55,7 +55,12 @@ def staged_output(path: Path | str) -> Iterator[Path]:
         yield draft
 
 
+def to_json(content: object) -> str:
+    """JSON, with NumPy's numbers and arrays as Python's."""
+    return json.dumps(content, indent=1, default=lambda value: value.tolist())
+
+
 def write_json(path: Path, content: object) -> None:
-    """Write a file whole, with NumPy's numbers and arrays as Python's."""
+    """Write a file whole."""
     with staged(path) as draft:
-        draft.write_text(json.dumps(content, indent=1, default=lambda value: value.tolist()), "utf-8")
+        draft.write_text(to_json(content), "utf-8")

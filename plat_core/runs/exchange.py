@@ -1,6 +1,5 @@
 """A run as one file, to open on another machine."""
 
-import json
 import re
 import shutil
 import tempfile
@@ -12,12 +11,11 @@ from pathlib import Path, PurePosixPath
 
 from plat_core.data.limits import MOST_UNPACKED_BYTES
 from plat_core.errors import InputError
-from plat_core.paths import staged, staged_output, user_path
+from plat_core.paths import staged, staged_output, to_json, user_path
 from plat_core.runs.catalogue import new_run_folder, open_run
-from plat_core.runs.folders import PATIENTS, Results
+from plat_core.runs.folders import CHECKS, PATIENTS, RECORD, Results, with_checksum
 from plat_core.runs.store import Run, check_name
 
-_RECORD = "record.json"
 # No dots but the suffix's, so no way out of the folder; and only kinds of file that hold data.
 _MEMBER = re.compile(r"([\w-]{1,100}/){0,6}[\w-]{1,100}\.(json|csv|parquet|safetensors)", re.ASCII)
 _MOST_FILES = 5000
@@ -39,22 +37,21 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
         raise InputError(
             f"{path} already exists, and an export replaces only a .zip file. Choose another name."
         )
-    checks = sorted(folder for folder in run.folder.glob("checks/[!.]*") if folder.is_dir())
     with (
         staged_output(path) as draft,
         zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        for results in (run, *map(Results, checks)):
+        for results in _with_checks(run):
             place = results.folder.relative_to(run.folder)
             # Only what the record lists goes, and never a file that someone left in the folder.
-            for name in _listed(results, patients=include_patients):
+            for name in _listed(results, patients=include_patients and run.has_patients):
                 # Weights and Parquet tables gain little from packing, and it would take most of the time.
                 packing = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
                 archive.write(results.checked(name), (place / name).as_posix(), packing)
             record = results.record
             if results is run and not include_patients and _names_files(run):
                 record = record | {"arguments": run.placeholder_arguments}
-            archive.writestr((place / _RECORD).as_posix(), json.dumps(record, indent=1))
+            archive.writestr((place / RECORD).as_posix(), to_json(with_checksum(record)))
     return path
 
 
@@ -76,9 +73,12 @@ def opened_run(run: Run | Path | str) -> Iterator[Run]:
         yield _unpack(user_path(run), Path(parent, "run"))
 
 
+def _with_checks(run: Run) -> list[Results]:
+    return [run, *(Results(path) for path in sorted(run.folder.glob(f"{CHECKS}/[!.]*")) if path.is_dir())]
+
+
 def _listed(results: Results, *, patients: bool) -> list[str]:
-    """The files in a folder's record: those about patients only if wanted, and if they came with it."""
-    patients = patients and (results.folder / PATIENTS).is_dir()
+    """The files in a folder's record, with or without those about patients."""
     return [name for name in results.record["files"] if patients or PATIENTS not in PurePosixPath(name).parts]
 
 
@@ -107,10 +107,11 @@ def _unpack(path: Path, folder: Path) -> Run:
     try:
         run = Run(folder)
         check_name(run.name)
-        for name in _listed(run, patients=True):
-            if not _MEMBER.fullmatch(name):
-                raise InputError(f"{refusal}: its record names the file {name!r}.")
-            run.checked(name)
+        for results in _with_checks(run):
+            for name in _listed(results, patients=run.has_patients):
+                if not _MEMBER.fullmatch(name):
+                    raise InputError(f"{refusal}: its record names the file {name!r}.")
+                results.checked(name)
     except InputError as error:
         # The folder is PLAT's own passing one; the user knows the run by its file.
         raise InputError(re.sub(f"^{re.escape(folder.name)}", lambda _: path.name, str(error))) from error
@@ -128,8 +129,8 @@ def _fault(members: list[zipfile.ZipInfo], *, packed: int) -> str | None:
             return f"{member.filename} is packed in another way"
         if member.filename.endswith(".json") and member.file_size > _MOST_JSON_BYTES:
             return f"{member.filename} is too large"
-    if _RECORD not in {member.filename for member in members}:
-        return f"it has no {_RECORD}"
+    if RECORD not in {member.filename for member in members}:
+        return f"it has no {RECORD}"
     size = sum(member.file_size for member in members)
     if len(members) > _MOST_FILES or size > min(MOST_UNPACKED_BYTES, _MOST_COMPRESSION * packed):
         return f"it would unpack to {len(members):,} files and {size / 2**20:,.0f} MB"

@@ -15,13 +15,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plat_core.errors import InputError
-from plat_core.paths import write_json
+from plat_core.paths import to_json, write_json
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
 PATIENTS = "patients"
+CHECKS = "checks"
+RECORD = "record.json"
 
 
 def delete_folder(folder: Path) -> None:
@@ -52,8 +54,19 @@ def _checksum_of_version(path: Path, version: tuple[int, ...]) -> int:
     return _checksum(path)
 
 
+def _record_checksum(record: Mapping[str, Any]) -> int | None:
+    """The checksum of a record's content, however its file is laid out. Format 1 has none."""
+    return None if record["format"] == 1 else zlib.crc32(to_json(record).encode())
+
+
+def with_checksum(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A record as it is stored, in the format that it names."""
+    checksum = _record_checksum(record)
+    return record if checksum is None else {**record, "checksum": checksum}
+
+
 def write_record(folder: Path, record: Mapping[str, Any]) -> None:
-    write_json(folder / "record.json", record)
+    write_json(folder / RECORD, with_checksum(record))
 
 
 def seal(folder: Path, record: Mapping[str, Any], tables: "Mapping[str, pd.DataFrame]") -> None:
@@ -67,7 +80,7 @@ def seal(folder: Path, record: Mapping[str, Any], tables: "Mapping[str, pd.DataF
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
     write_record(folder, {"format": FORMAT, **record, "files": checksums})
-    for path in (*files, folder / "record.json"):
+    for path in (*files, folder / RECORD):
         with path.open("r+b") as file:
             os.fsync(file.fileno())
 
@@ -77,26 +90,31 @@ class Results:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        is_check = folder.parent.name == CHECKS and (folder.parents[1] / RECORD).is_file()
+        self._run_folder = folder.parents[1] if is_check else folder
         self._tables: dict[str, pd.DataFrame] = {}
         try:
-            self.record: dict[str, Any] = json.loads((folder / "record.json").read_bytes())
+            self.record: dict[str, Any] = json.loads((folder / RECORD).read_bytes())
             is_newer = self.record["format"] > FORMAT
             self._checksums = dict(self.record["files"])
+            is_whole = self.record.pop("checksum", None) == _record_checksum(self.record)
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise self._damaged("record.json") from error
+            raise self._damaged(RECORD) from error
         if is_newer:
             raise InputError(f"{folder.name} was made by a newer PLAT. Upgrade PLAT to open it.")
+        if not is_whole:
+            raise self._damaged(RECORD)
 
     def has(self, name: str) -> bool:
         """Whether a table or a subfolder is there. Those of patients may have been left out of an export."""
-        if PATIENTS in Path(name).parts and not (self.folder / PATIENTS).is_dir():
+        if PATIENTS in Path(name).parts and not (self._run_folder / PATIENTS).is_dir():
             return False
         return bool(self._files(name))
 
     def checked(self, name: str) -> Path:
         """The path of a file or a subfolder, once all of it is known to be as it was written."""
         if not self.has(name):
-            if PATIENTS in Path(name).parts and self._files(name):
+            if self._files(name):
                 raise InputError("This needs the patients' values, and the run was exported without them.")
             raise self._damaged(name)
         for file in self._files(name):
@@ -134,6 +152,9 @@ class Results:
     def _damaged(self, file: str) -> InputError:
         if not self.folder.is_dir():
             return InputError(f"There is no run {self.folder.name}. It may have been deleted.")
+        path = (self.folder.relative_to(self._run_folder) / file).as_posix()
+        remedy = "train again" if self.folder == self._run_folder else "run that check again"
         return InputError(
-            f"{self.folder.name} is damaged: {file} is missing or has changed. Restore it from a copy, or train again."
+            f"{self._run_folder.name} is damaged: {path} is missing or has changed. Restore it from a copy, "
+            f"or {remedy}."
         )

@@ -2,7 +2,7 @@
 
 import argparse
 import shlex
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 _CONSTANTS = {
@@ -34,22 +34,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from plat_core.simulation import PRESETS, simulate
-    from plat_core.simulation.files import FILES, save_simulation
+    from plat_core.simulation.files import FILES, simulation_writer
     from plat_core.simulation.settings import choose_preset
 
     preset = choose_preset(arguments.preset, arguments.gene_set)
     given = {name: value for name in _CONSTANTS if (value := getattr(arguments, name)) is not None}
-    simulation = simulate(
-        arguments.n,
-        arguments.p,
-        arguments.r,
-        arguments.target_error,
-        arguments.seed,
-        preset=preset,
-        gene_set=arguments.gene_set,
-        constants=replace(PRESETS[preset], **given),
-    )
-    save_simulation(simulation, arguments.out, overwrite=arguments.overwrite)
+    constants = replace(PRESETS[preset], **given)
+    chosen = {name: getattr(arguments, name) for name in ("n", "p", "r", "target_error", "seed", "gene_set")}
+    asked = chosen | {"preset": preset, "constants": asdict(constants)}
+    with simulation_writer(arguments.out, asked, overwrite=arguments.overwrite) as write:
+        simulation = simulate(**chosen, preset=preset, constants=constants)
+        write(simulation)
     expression, samples = (str(arguments.out / name) for name in FILES[:2])
     print(
         f"Simulated {arguments.n:,} samples and {arguments.p:,} genes, "

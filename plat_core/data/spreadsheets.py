@@ -19,7 +19,10 @@ def _as_text(value: object) -> object:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a workbook to ``.xlsx``, tabs to ``.tsv``, and CSV to any other name."""
+    """Write a workbook to ``.xlsx``, tabs to ``.tsv``, and CSV to any other name.
+
+    To check the place before the table is worked out, give it the draft of a ``staged_output``.
+    """
     suffix = path.suffix.lower()
     with staged_output(path) as draft:
         if suffix == ".xlsx":

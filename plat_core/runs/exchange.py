@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from plat_core.data.limits import MOST_UNPACKED_BYTES
 from plat_core.errors import InputError
-from plat_core.paths import staged, staged_output, to_json, user_path
+from plat_core.paths import Scratch, staged, staged_output, to_json, user_path
 from plat_core.runs.catalogue import new_run_folder, open_run
 from plat_core.runs.folders import CHECKS, PATIENTS, RECORD, Results, with_checksum
 from plat_core.runs.store import Run, check_name
@@ -24,7 +24,7 @@ _MOST_COMPRESSION = 200
 
 
 def export_run(run: Run | Path | str, path: Path | str, *, include_patients: bool = False) -> Path:
-    """Write a run, with its checks, as a zip file.
+    """Write a run, with its checks, as a zip file. It replaces no file but a ``.zip``.
 
     Parameters
     ----------
@@ -33,12 +33,8 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
         and scores samples of the same platform, but cannot be refitted for other genes or platforms.
     """
     run, path = open_run(run), user_path(path)
-    if path.suffix.lower() != ".zip" and path.is_file():
-        raise InputError(
-            f"{path} already exists, and an export replaces only a .zip file. Choose another name."
-        )
     with (
-        staged_output(path) as draft,
+        staged_output(path, replace=path.suffix.lower() == ".zip") as draft,
         zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         for results in _with_checks(run):
@@ -69,8 +65,8 @@ def opened_run(run: Run | Path | str) -> Iterator[Run]:
     if isinstance(run, Run) or not user_path(run).is_file():
         yield open_run(run)
         return
-    with tempfile.TemporaryDirectory(prefix="plat-", ignore_cleanup_errors=True) as parent:
-        yield _unpack(user_path(run), Path(parent, "run"))
+    with Scratch(Path(tempfile.gettempdir())) as parent:
+        yield _unpack(user_path(run), parent / "run")
 
 
 def _with_checks(run: Run) -> list[Results]:

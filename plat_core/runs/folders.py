@@ -5,7 +5,6 @@ Whatever holds a patient's values or id lies under a folder named ``patients``, 
 
 import json
 import os
-import shutil
 import uuid
 import zlib
 from collections.abc import Mapping
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plat_core.errors import InputError
-from plat_core.paths import to_json, write_json
+from plat_core.paths import sweep, to_json, write_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,9 +26,10 @@ RECORD = "record.json"
 
 
 def delete_folder(folder: Path) -> None:
-    """Remove a folder so that no reader finds half of it."""
+    """Remove a folder so that no reader finds half of it. What a kill leaves of it is swept later."""
     with suppress(FileNotFoundError):
-        shutil.rmtree(folder.rename(folder.with_name(f".deleted-{uuid.uuid4().hex}")))
+        folder.rename(folder.with_name(f".deleted-{uuid.uuid4().hex}"))
+    sweep(folder.parent)
 
 
 def _checksum(path: Path) -> int:

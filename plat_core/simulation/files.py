@@ -5,11 +5,11 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from pyarrow import csv
 
 from plat_core.data.cohort import Cohort, Truth
 from plat_core.errors import InputError, name_some
-from plat_core.paths import staged
+from plat_core.paths import check_output_folder, staged_folder
 from plat_core.simulation.simulation import CASE, CONTROL, Simulation
 
 _EXPRESSION, _SAMPLES, _TRUTH, _SETTINGS = FILES = (
@@ -29,24 +29,38 @@ _EXPRESSION, _SAMPLES, _TRUTH, _SETTINGS = FILES = (
 )
 
 
-def save_simulation(simulation: Simulation, folder: Path, *, overwrite: bool = False) -> None:
-    """Write ``FILES`` into a folder. Different files of those names stay, unless ``overwrite`` is set."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder to write the simulation into.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        drafts = {name: stack.enter_context(staged(folder / name)) for name in FILES}
-        _write_files(simulation, lambda name: drafts[name].open("wb"))
-        others = [
-            name
-            for name, draft in drafts.items()
-            if (folder / name).exists() and not filecmp.cmp(draft, folder / name, shallow=False)
-        ]
+@contextmanager
+def simulation_writer(
+    out: Path, settings: Mapping[str, Any], *, overwrite: bool = False
+) -> Iterator[Callable[[Simulation], None]]:
+    """Check a folder before a simulation is made, and yield the function that writes its ``FILES`` there.
+
+    Different files of those names stay, unless ``overwrite`` is set. ``settings`` are those asked for.
+    """
+    folder = check_output_folder(out)
+    present = [name for name in FILES if (folder / name).exists()]
+
+    def refuse(others: list[str]) -> None:
         if others and not overwrite:
             raise InputError(
-                f"{folder} already holds other data in {name_some(others)}. "
+                f"{out} already holds other data in {name_some(others)}. "
                 "Choose another folder, or add --overwrite to replace them."
             )
+
+    if not _was_made_with(folder, settings):
+        refuse(present)
+    with staged_folder(out, replace=FILES if overwrite else present) as draft:
+        yield lambda simulation: _write_files(simulation, lambda name: (draft / name).open("wb"))
+        # A file may have been edited since it was simulated.
+        refuse(filecmp.cmpfiles(draft, folder, present, shallow=False)[1])
+
+
+def _was_made_with(folder: Path, settings: Mapping[str, Any]) -> bool:
+    try:
+        stored = json.loads((folder / _SETTINGS).read_bytes())
+        return all(stored[name] == value for name, value in settings.items() if value is not None)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def simulation_archive(simulation: Simulation) -> bytes:

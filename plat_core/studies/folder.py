@@ -66,8 +66,6 @@ def read_record(folder: Path) -> Record:
 def check_folder(folder: Path, study: Study) -> Record | None:
     """The record of an earlier start of this study, if any. A folder that holds other work is refused."""
     if not (folder / RECORD).exists():
-        if folder.is_file():
-            raise InputError(f"{folder} is a file. Choose a folder for the study.")
         if taken := [
             name for name in (TASKS, *(f"{table}.csv" for table in TABLES)) if (folder / name).exists()
         ]:

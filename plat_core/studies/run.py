@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from plat_core.errors import InputError
-from plat_core.paths import user_path
+from plat_core.paths import check_output_folder, user_path
 from plat_core.progress import Progress, silent
 from plat_core.studies.folder import TASKS, Record, check_folder
 from plat_core.studies.outcomes import Outcome, load_outcome, save_outcome
@@ -51,6 +51,7 @@ def run_study(
     elif settings:
         raise InputError(f"A Study holds its own settings, so {', '.join(settings)} cannot be given with it.")
     folder = user_path(out)
+    place = check_output_folder(out)
     check_folder(folder, study)
     progress(0.0, "Waiting for a worker")
     with Workers(study, count=workers, device=device, scheduler=scheduler) as pool:
@@ -58,6 +59,7 @@ def run_study(
         from plat_core.studies.results import StudyResults
 
         gpu = pool.find_gpus()
+        place.mkdir(parents=True, exist_ok=True)
         with _alone_in(folder):
             record = check_folder(folder, study) or Record(study=study)
             record = replace(record, study=study, gpu=gpu if record.gpu is None else record.gpu)
@@ -74,7 +76,6 @@ def run_study(
 
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout as error:

@@ -1,13 +1,12 @@
 """The parts of the Runs page."""
 
-import tempfile
 from pathlib import Path
 
 import streamlit as st
 
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
-from plat_core.paths import home_folder
+from plat_core.paths import Scratch, home_folder
 from plat_core.runs.exchange import export_run, import_run
 from plat_core.runs.folders import delete_folder
 from plat_core.runs.store import LONGEST_NAME, Run
@@ -90,8 +89,8 @@ def _export(run: Run) -> None:
     )
 
     def pack() -> bytes:
-        with tempfile.TemporaryDirectory(dir=home_folder("uploads")) as folder:
-            return export_run(run, Path(folder, "run.zip"), include_patients=patients).read_bytes()
+        with Scratch(home_folder("uploads")) as folder:
+            return export_run(run, folder / "run.zip", include_patients=patients).read_bytes()
 
     st.download_button("Download", pack, f"plat-run-{run.id}.zip", type="primary", on_click="ignore")
 

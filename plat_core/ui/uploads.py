@@ -1,18 +1,14 @@
 """Uploaded files, on disk for as long as their browser session needs them."""
 
 import shutil
-import tempfile
-import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from plat_core.errors import InputError, name_some
-from plat_core.paths import home_folder
+from plat_core.paths import Scratch, home_folder
 
-_ABANDONED_SECONDS = 24 * 3600
 _STORED = "{}-stored"
 
 
@@ -28,8 +24,8 @@ def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | N
                 f"More than one file is called {name_some(repeated)}. Name each after its sample, or give "
                 "the path of their folder."
             )
-        folder = _new_folder()
-        paths = [Path(folder.name, "Uploaded files", name) for name in names]
+        folder = Scratch(home_folder("uploads"))
+        paths = [folder.path / "Uploaded files" / name for name in names]
         paths[0].parent.mkdir()
         for upload, path in zip(uploads, paths, strict=True):
             with path.open("wb") as file:
@@ -39,7 +35,6 @@ def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | N
     if folder is None or not paths[0].exists():
         st.session_state.pop(stored, None)
         return []
-    Path(folder.name).touch()
     if not uploads:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"Still loaded: {name_some((path.name for path in paths), most=2)}")
@@ -49,14 +44,4 @@ def uploaded_paths(label: str, *, key: str, several: bool = False, help: str | N
 
 def forget_uploads(key: str) -> None:
     if earlier := st.session_state.pop(_STORED.format(key), None):
-        earlier[0].cleanup()
-
-
-def _new_folder() -> tempfile.TemporaryDirectory[str]:
-    """A private folder that goes with the session that holds it. What a killed server left goes now."""
-    parent = home_folder("uploads")
-    for folder in parent.iterdir():
-        with suppress(OSError):  # another session may be removing its own just now
-            if folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                shutil.rmtree(folder)
-    return tempfile.TemporaryDirectory(dir=parent)
+        earlier[0].remove()

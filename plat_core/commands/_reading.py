@@ -1,6 +1,7 @@
 """The arguments that say which files to read, and how."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +50,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 def read_from_arguments(arguments: argparse.Namespace, *, listed_only: bool = False) -> "Measurements":
     """Read what the arguments name. With ``listed_only``, samples that the sheet lacks are not loaded."""
     from plat_core.data.reading import read_measurements
+    from plat_core.data.scale import SCALE_NAMES
 
     if bool(arguments.cohort) == bool(arguments.expression or arguments.samples):
         raise InputError("Give either expression files or --cohort NAME.")
@@ -60,15 +62,23 @@ def read_from_arguments(arguments: argparse.Namespace, *, listed_only: bool = Fa
         where.setdefault(column, []).append(value)
     overrules = {name: getattr(arguments, name) for name in _OVERRULES}
     if arguments.cohort:
-        return _load_named(arguments.cohort, where, overrules)
-    return read_measurements(
-        arguments.expression,
-        arguments.samples,
-        where=where,
-        listed_only=listed_only,
-        progress=show_progress,
-        **overrules,
+        measurements = _load_named(arguments.cohort, where, overrules)
+    else:
+        measurements = read_measurements(
+            arguments.expression,
+            arguments.samples,
+            where=where,
+            listed_only=listed_only,
+            progress=show_progress,
+            **overrules,
+        )
+    samples, genes = measurements.expression.shape
+    advice = "" if arguments.cohort or arguments.scale else " If they are not, give --scale."
+    print(
+        f"Read {samples:,} × {genes:,} values (samples × genes) as {SCALE_NAMES[measurements.scale]}.{advice}",
+        file=sys.stderr,
     )
+    return measurements
 
 
 def _load_named(name: str, where: dict[str, list[str]], overrules: dict[str, Any]) -> "Measurements":

@@ -100,8 +100,8 @@ def _readings(name: str) -> list[str]:
         return [name]
     parts = [part for part in _COMPOUND.split(name.strip()) if part]
     numbers = [number for part in parts if (number := part.removesuffix(".0")).isdecimal()]
-    # R writes HLA-A as HLA.A.
-    return [*_ENSEMBL.findall(name), *numbers, *parts, *(part.replace(".", "-") for part in parts)]
+    # R writes HLA-A as HLA.A, and other programs as HLA_A.
+    return [*_ENSEMBL.findall(name), *numbers, *parts, *(re.sub("[._]", "-", part) for part in parts)]
 
 
 def _species(readings: list[list[str]], *, exactly_human: int) -> Species:

@@ -13,7 +13,7 @@ SCALE_NAMES: dict[Scale, str] = {
 
 _CELLS_LOOKED_AT = 300_000
 # Log2 intensities from mass spectrometers, the highest in use, end near 40.
-_HIGHEST_LOG = 45
+HIGHEST_LOG = 45
 
 
 def detect_scale(values: np.ndarray) -> Scale:
@@ -36,11 +36,11 @@ def detect_scale(values: np.ndarray) -> Scale:
         return "counts"
     if (measured < 0).any():
         # Z-scores have far outliers, so the bulk decides.
-        return "linear" if np.quantile(np.abs(measured), 0.95) > _HIGHEST_LOG else "log"
+        return "linear" if np.quantile(np.abs(measured), 0.95) > HIGHEST_LOG else "log"
     whole = np.mean(measured == np.rint(measured))
     if whole == 1:
         return "counts"
-    if measured.max() <= _HIGHEST_LOG or np.quantile(measured, 0.999) <= _HIGHEST_LOG:
+    if measured.max() <= HIGHEST_LOG or np.quantile(measured, 0.999) <= HIGHEST_LOG:
         return "log"
     # Salmon and RSEM split only ambiguous reads, which leaves many of their counts whole.
     if whole > 0.25 or (

@@ -10,22 +10,17 @@ import pyarrow.compute as pc
 
 from plat_core.data.cohort import Scale
 from plat_core.data.reading.cells import cell_text, matching
-from plat_core.data.reading.names import CLINICAL, TOTAL, made_unique
+from plat_core.data.reading.names import DATE, LOST, TOTAL, made_unique
 from plat_core.data.reading.table import Matrix, keep_rows
+from plat_core.data.reading.variables import find_variables
 from plat_core.errors import InputError, name_some
 
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = (
-    rf"(?i)\d\d?[-. /]{_MONTH}([-. /]\d{{2,4}})?|{_MONTH}[- /]\d\d?"
-    r"|\d{1,4}[-./]\d\d?[-./]\d{1,4}( [\d:]+)?"
-)
 _SERIAL_DATE = r"(3[6-9]|4\d)\d{3}"
-_LOST = ["", "?", "-", "--", "---", ".", "NA", "N/A", "#N/A", "nan", "NaN", "null"]
 _LARGEST_VALUE = 1e30
 
 
 def drop_other_rows(matrix: Matrix) -> Matrix:
-    """Set aside totals, footers and facts about the samples, and refuse a matrix with nothing else."""
+    """Set aside totals and footers, and refuse a matrix with nothing else."""
     values, genes, notices = matrix.values, matrix.genes, list(matrix.notices)
     if not genes:
         raise InputError("The expression table has no rows of numbers. Check that it is complete.")
@@ -37,30 +32,50 @@ def drop_other_rows(matrix: Matrix) -> Matrix:
     totals = matching(names, TOTAL.pattern)
     copies = np.array(pc.ends_with(names, "_PAR_Y"))
     copies[copies] = np.fmax.reduce(values[copies], axis=1) == 0
-    clinical = matching(names, CLINICAL) & ~(footer | totals)
     for rows, what in (
         (footer, "Left out the last rows, which have no values"),
         (totals, "Left out rows that are totals, not genes"),
         (copies, "Left out the empty Y-chromosome copies of genes"),
-        (clinical, "Read these rows as facts about the samples, not as genes"),
     ):
         if rows.any():
             notices.append(f"{what}: {name_some(gene or 'unnamed' for gene in compress(genes, rows))}.")
+    if not len(kept := np.flatnonzero(~(footer | totals | copies))):
+        raise InputError(f"None of the rows of the expression table is a gene: {name_some(genes)}.")
+    return _with_rows(replace(matrix, notices=notices), kept)
+
+
+def move_variables(matrix: Matrix) -> Matrix:
+    """Move clinical variables from the genes to the sample sheet, and name those that may be either."""
+    genes, notices, lines = matrix.genes, list(matrix.notices), matrix.genes_in
+    variables = find_variables(genes, matrix.values, genes_in=lines)
+    unannotated = np.array([not symbol for symbol in matrix.symbols] or True)
+    found, doubtful = variables.found & unannotated, variables.doubtful & unannotated
+    if found.all():
+        raise InputError(f"None of the {lines} of the expression table is a gene: {name_some(genes)}.")
+    if found.any():
+        notices.append(
+            f"Read these {lines} as facts about the samples, since their names or values are unlike the "
+            f"genes': {name_some(compress(genes, found), most=30)}."
+        )
+    if doubtful.any():
+        notices.append(
+            f"Kept these {lines} as genes, though they stand out from the others: "
+            f"{name_some(compress(genes, doubtful), most=30)}. If one is no gene, move it to the sample sheet."
+        )
     facts = {
-        genes[row]: [cell_text(value) for value in values[row].tolist()]
-        for row in np.flatnonzero(clinical)
+        genes[row]: [cell_text(value) for value in matrix.values[row].tolist()]
+        for row in np.flatnonzero(found)
         if genes[row] not in matrix.samples
     }
-    if not len(kept := np.flatnonzero(~(footer | totals | copies | clinical))):
-        raise InputError(f"None of the rows of the expression table is a gene: {name_some(genes)}.")
-    return _with_rows(replace(matrix, samples=matrix.samples.assign(**facts), notices=notices), kept)
+    samples = matrix.samples.join(pd.DataFrame(facts, matrix.samples.index)) if facts else matrix.samples
+    return _with_rows(replace(matrix, samples=samples, notices=notices), np.flatnonzero(~found))
 
 
 def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
     """Add up the rows of one gene, or average them on a log scale. Rows whose name is lost stay apart."""
     genes, notices = matrix.genes, list(matrix.notices)
     names = pa.array(genes)
-    dated = matching(names, _DATE)
+    dated = matching(names, DATE)
     if 0 < pc.ascii_is_decimal(names).true_count < min(len(genes) / 10, 60):
         dated |= matching(names, _SERIAL_DATE)
     if dates := sorted({genes[row] for row in np.flatnonzero(dated)}):
@@ -68,7 +83,7 @@ def merge_repeats(matrix: Matrix, scale: Scale) -> Matrix:
             f"{len(dates):,} gene names look like dates ({name_some(dates)}), as a spreadsheet "
             "makes of MARCH1 or SEPT2. They are kept so, since a date can stand for more than one gene."
         )
-    if (lost := dated | np.array(pc.is_in(names, pa.array(_LOST)))).any():
+    if (lost := dated | np.array(pc.is_in(names, pa.array(LOST)))).any():
         if lost.sum() > len(dates) + 1 or "" in genes:
             notices.append(f"{lost.sum():,} rows have no usable gene name. They are kept apart and numbered.")
         numbered = made_unique([gene or "unnamed" for gene in genes])

@@ -14,6 +14,7 @@ from plat_core.data.reading.ids import loose_form
 from plat_core.data.reading.numerals import is_number
 from plat_core.data.reading.selection import Selector
 from plat_core.data.reading.table import Matrix, Table, keep_rows
+from plat_core.data.reading.variables import find_variables
 from plat_core.errors import InputError, name_some
 
 
@@ -60,16 +61,18 @@ def load_genes_in_rows(
 
 def load_genes_in_columns(table: Table, *, select: Selector) -> Matrix:
     """Load a table that has a row for each sample. The columns beside the genes join the sample sheet."""
-    clinical = names.find_clinical_columns(table.columns)
     details = {
         place
         for place, name in enumerate(table.columns)
         if not table.numeric[place]
-        or clinical[place]
         or (name and (names.SAMPLE_HEADING.fullmatch(name) or name.casefold() == "id"))
     }
     if _first_holds_names(table, details):
         details.add(0)
+    # Those that are known by name are read as text, so a word among their numbers does no harm.
+    numeric = [place for place, name in enumerate(table.columns) if name and place not in details]
+    variables = find_variables([table.columns[place] for place in numeric], None, genes_in="columns")
+    details.update(compress(numeric, variables.found))
     id_columns = [
         place for place in _name_columns(table, details, names.SAMPLE_HEADING) if _holds_ids(table, place)
     ][:1]
@@ -85,7 +88,7 @@ def load_genes_in_columns(table: Table, *, select: Selector) -> Matrix:
         notices.append(f"{table.name} has no column of sample ids, so the samples are named by their rows.")
     facts = [place for place in facts if table.columns[place]]
     if facts:
-        columns = name_some((table.columns[place] for place in facts), most=12)
+        columns = name_some((table.columns[place] for place in facts), most=30)
         notices.append(
             f"Read these columns of {table.name} as facts about the samples, not as genes: {columns}."
         )
@@ -110,6 +113,7 @@ def load_genes_in_columns(table: Table, *, select: Selector) -> Matrix:
         symbols=[],
         samples=selection.samples,
         notices=[*notices, *selection.notices],
+        genes_in="columns",
     )
 
 

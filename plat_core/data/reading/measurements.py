@@ -15,7 +15,7 @@ from plat_core.data.cohort import SIMULATED_PREFIX, Cohort, Measurements, Scale
 from plat_core.data.labels import label_cohort, label_columns
 from plat_core.data.reading.cache import cached
 from plat_core.data.reading.formats import read_matrix
-from plat_core.data.reading.genes import drop_other_rows, merge_repeats, note_gaps
+from plat_core.data.reading.genes import drop_other_rows, merge_repeats, move_variables, note_gaps
 from plat_core.data.reading.ids import loose_form, short_names
 from plat_core.data.reading.many_files import combine
 from plat_core.data.reading.numerals import Decimal
@@ -162,7 +162,7 @@ def _read(source: Source, files: list[Path], notices: list[str], progress: Progr
     else:
         matrix = combine(_read_each(files, source, known_ids, progress), files, select)
     progress(1, "Checking the genes")
-    matrix = note_gaps(drop_other_rows(matrix))
+    matrix = note_gaps(move_variables(drop_other_rows(matrix)))
     ids = pd.Index(matrix.samples.index.tolist(), name="sample")
     simulated = all(name.startswith(SIMULATED_PREFIX) for name in ids)
     scale = source.scale or ("simulated" if simulated else detect_scale(matrix.values.T))

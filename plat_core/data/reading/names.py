@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from plat_core.data.gene_ids import map_genes
-from plat_core.data.reading.cells import matching
 
 MEASURES = (
     *("unstranded", "expected_count", "numreads", "est_counts", "raw_count", "raw_counts", "read_count"),
@@ -54,7 +52,15 @@ CLINICAL = (
 )
 """Names among a table's genes that are facts about the samples, such as age or a 0/1 label."""
 
-_GENE_ID = re.compile(
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+DATE = (
+    rf"(?i)\d\d?[-. /]{_MONTH}([-. /]\d{{2,4}})?|{_MONTH}[- /]\d\d?"
+    r"|\d{1,4}[-./]\d\d?[-./]\d{1,4}( [\d:]+)?"
+)
+LOST = ["", "?", "-", "--", "---", ".", "NA", "N/A", "#N/A", "nan", "NaN", "null"]
+"""Dates and these are what is left of gene names that a program has lost."""
+
+GENE_ID = re.compile(
     r"(?i)ENS[A-Z]*[GT]\d{6}.*|.*_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|.+\|\d+|(gene|feature|probe|g)[\W_]?\d+"
 )
 _SAMPLE_ID = re.compile(
@@ -73,7 +79,7 @@ def is_total(name: str) -> bool:
 
 def look_like_genes(names: Sequence[str]) -> np.ndarray:
     """Mark gene and probe ids, and known symbols. Names such as 17 or C3 could be anything, and are not."""
-    shaped = np.array([bool(_GENE_ID.fullmatch(name)) for name in names], bool)
+    shaped = np.array([bool(GENE_ID.fullmatch(name)) for name in names], bool)
     if shaped.all():
         return shaped
     known = map_genes(names).table["symbol"].notna().to_numpy()
@@ -82,22 +88,6 @@ def look_like_genes(names: Sequence[str]) -> np.ndarray:
 
 def look_like_samples(names: Sequence[str]) -> np.ndarray:
     return np.array([bool(_SAMPLE_ID.fullmatch(name)) for name in names], bool)
-
-
-def find_clinical_columns(names: Sequence[str]) -> np.ndarray:
-    """Mark the clinical names, and any ordinary word that stands before or after columns of genes."""
-    texts = pa.array(names, pa.string())
-    marked = matching(texts, CLINICAL)
-    wordy = matching(texts, r"[A-Z]?[a-z]{2}\D*") & ~matching(texts, "nan")
-    if wordy.sum() < min(len(names) / 4, 200):
-        for places in (range(len(names)), reversed(range(len(names)))):
-            for place in places:
-                if marked[place] or is_heading(names[place]):
-                    continue
-                if not wordy[place] or look_like_genes(names[place : place + 1])[0]:
-                    break
-                marked[place] = True
-    return marked
 
 
 def made_unique(names: Sequence[str]) -> list[str]:

@@ -74,6 +74,8 @@ class Matrix:
         A symbol for each gene, or an empty list.
     samples : DataFrame
         What is known about each sample, indexed by its id.
+    genes_in : {"rows", "columns"}
+        How the file lay.
     """
 
     values: np.ndarray
@@ -81,6 +83,7 @@ class Matrix:
     symbols: list[str]
     samples: pd.DataFrame
     notices: list[str]
+    genes_in: Orientation = "rows"
 
 
 def empty_matrix(height: int, width: int, *, single: bool = False) -> np.ndarray:

@@ -10,6 +10,9 @@ MOST_UNPACKED_BYTES = 32 * 2**30
 MOST_WHOLE_FILE_BYTES = 2**30
 """For what cannot be streamed: the contents of a workbook, or of a packed Parquet or h5ad file."""
 
+MOST_EMPTY_CELLS = 200_000
+"""A worksheet may span this many cells however small its table is, and four times its table."""
+
 MOST_SHEET_BYTES = 2**28
 MOST_LINE_BYTES = 16 * 2**20
 

@@ -82,7 +82,7 @@ def _name_points(names: Sequence[str]) -> tuple[np.ndarray, bool]:
     )
     known, approved = np.zeros((2, len(names)), bool)
     if len(rest := np.flatnonzero(~ids)):
-        mapping = map_genes([names[place] for place in rest])
+        mapping = map_genes([names[place] for place in rest.tolist()])
         symbols = mapping.table["symbol"].fillna("")
         known[rest] = (symbols != "") & (points[rest] != _PHRASE)  # "CRP (mg/L)" is no compound id
         approved[rest] = symbols.str.upper() == symbols.index.str.upper()

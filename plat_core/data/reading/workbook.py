@@ -4,15 +4,27 @@ import csv
 import io
 import statistics
 import zipfile
+import zlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, load_workbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    load_workbook,
+)
 
 from plat_core.data import limits
 from plat_core.data.labels import plain_form
 from plat_core.data.reading.files import Text, check_unpacked_size, damaged, open_binary
+from plat_core.data.reading.stray_cells import loaded_row_ends, ods_row_ends, refuse_stray_cell, xlsx_row_ends
 from plat_core.errors import InputError, name_some
+
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError)
 
 
 @dataclass(frozen=True)
@@ -63,13 +75,7 @@ def read_worksheets(path: Path, name: str | None) -> list[Worksheet]:
         raise InputError(
             f"{path.name} has no worksheet {name!r}. Choose from {name_some(workbook.sheet_names, most=20)}."
         )
-    try:
-        sheets = [
-            Worksheet(found, workbook.get_sheet_by_name(found, load_merged_cells=False).to_python())
-            for found in names
-        ]
-    except CalamineError as error:
-        raise damaged(path, error) from error
+    sheets = [Worksheet(found, _load_sheet(workbook, path, found).to_python()) for found in names]
     if not (filled := [sheet for sheet in sheets if sheet.rows]):
         raise InputError(f"The worksheet {name_some(names)} of {path.name} is empty.")
     return filled
@@ -96,9 +102,31 @@ def _open(path: Path) -> CalamineWorkbook:
     with open_binary(path) as file:
         try:
             if zipfile.is_zipfile(file):
-                size = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+                archive = zipfile.ZipFile(file)
+                size = sum(part.file_size for part in archive.infolist())
                 check_unpacked_size(path.name, size, most=limits.MOST_WHOLE_FILE_BYTES)
+                # OpenDocument's worksheets are all loaded as the file opens.
+                for name, ends in ods_row_ends(archive) if "content.xml" in archive.namelist() else ():
+                    refuse_stray_cell(ends, worksheet=name, file_name=path.name)
             file.seek(0)
             return load_workbook(file)
-        except (CalamineError, zipfile.BadZipFile) as error:
+        except _DAMAGE as error:
             raise damaged(path, error) from error
+
+
+def _load_sheet(workbook: CalamineWorkbook, path: Path, name: str) -> CalamineSheet:
+    refuse = partial(refuse_stray_cell, worksheet=name, file_name=path.name)
+    with open_binary(path) as file:
+        try:
+            if (
+                zipfile.is_zipfile(file)
+                and "xl/workbook.xml" in (archive := zipfile.ZipFile(file)).namelist()
+            ):
+                refuse(xlsx_row_ends(archive, name))
+                return workbook.get_sheet_by_name(name, load_merged_cells=False)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        except _DAMAGE as error:
+            raise damaged(path, error) from error
+    if sheet.start:
+        refuse(loaded_row_ends(sheet.iter_rows(), sheet.start[1]))
+    return sheet

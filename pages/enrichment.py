@@ -65,5 +65,6 @@ else:
     )
     show = views.show_terms if view == TERMS else views.show_network
     listed = source.genes.table.loc[cut.take(source.genes)]
+    bar.caption(f"The list has {background.describe_list(listed.index.tolist())}")
     terms = with_directions(run, enrich_list(listed.index, background), listed)
     show(terms.assign(**{"class": source.genes.of_class}), collapse=collapse, planted=planted)

@@ -1,6 +1,6 @@
 """Match a library of gene sets to the genes that were measured."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import repeat
@@ -14,6 +14,7 @@ from plat_core.data.gene_sets import Library, LibrarySource, load_library
 from plat_core.errors import InputError
 
 SMALLEST_SET, LARGEST_SET = 10, 500
+_SMALLEST_FAMILY = 50
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,14 +24,14 @@ class Background:
     Attributes
     ----------
     genes : ndarray of str
-        The distinct measured genes: current symbols, and the given names where none is known.
+        The distinct genes that a set could hold: current symbols, and names that the library uses as they are.
     terms : ndarray of str
         The sets that are tested. There may be none.
     set_sizes : ndarray of int
         How many of the measured genes each has.
     terms_of_genes : sparse array of bool, of shape (genes, terms)
     matched_share : float
-        The share of the given names that are a known gene or occur in the library.
+        The share of the given names that stand for one of ``genes``.
     """
 
     library: Library
@@ -49,7 +50,8 @@ class Background:
     def describe(self) -> str:
         """Say in plain words what lists are tested against, or why they cannot be."""
         how = "matched a human gene through mouse orthologs" if self.species == "mouse" else "were recognised"
-        text = f"Background: {self.size:,} measured genes; {self.matched_share:.0%} of their names {how}. "
+        rest = ", and the others are left out of every list" * (self.matched_share < 1)
+        text = f"Background: {self.size:,} of the measured genes; {self.matched_share:.0%} of their names {how}{rest}. "
         sizes = f"{SMALLEST_SET} to {LARGEST_SET} of these genes"
         if len(self.terms):
             return f"{text}Tested: the {len(self.terms):,} sets of {self.library.title} that have {sizes}."
@@ -60,6 +62,12 @@ class Background:
             f"{text}Use gene symbols, Entrez or Ensembl ids (for probes, give a probe table), or a GMT file "
             "with the same names."
         )
+
+    def describe_list(self, genes: Sequence[str]) -> str:
+        """Say how long a list is, and how many of its genes are tested where those are fewer."""
+        tested = len(set(self.places(genes).tolist()) - {-1})
+        length = "1 gene" if len(genes) == 1 else f"{len(genes):,} genes"
+        return f"{length}." if tested == len(genes) else f"{length}, tested as {tested:,} recognised ones."
 
     def require_terms(self) -> None:
         if not len(self.terms):
@@ -102,7 +110,6 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
     mapping = map_genes(names, dict(symbols))
     names = tuple(mapping.table.index.tolist())
     known = mapping.table["symbol"].notna().to_numpy()
-    # A name that matches nothing stays in: it could have been chosen, and the user's own sets may hold it.
     columns, genes = pd.factorize(np.where(known, mapping.table["symbol"], np.array(names, dtype=object)))
     places = dict(zip(map(str.upper, names), columns.tolist(), strict=True))
     places |= {gene: place for place, gene in enumerate(genes)}
@@ -116,16 +123,34 @@ def _prepare(names: tuple[str, ...], library: Library, symbols: tuple[tuple[str,
     by_gene = to_background @ written
     sizes = np.bincount(by_gene.indices, minlength=len(library.lines))
     tested = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= LARGEST_SET))
+    is_known = np.bincount(columns, known, len(genes)) > 0
+    kept = _recognised(genes, known=is_known, in_library=np.diff(by_gene.indptr) > 0)
+    renumbered = np.where(kept, np.cumsum(kept) - 1, -1).tolist()
     return Background(
         library=library,
-        genes=genes,
+        genes=genes[kept],
         terms=np.array(list(library.lines), dtype=object)[tested],
         set_sizes=sizes[tested],
-        terms_of_genes=by_gene[:, tested],
-        matched_share=float(np.mean(known | np.isin(columns, found, kind="table"))) if names else 0.0,
+        terms_of_genes=by_gene[np.flatnonzero(kept)][:, tested],
+        matched_share=float(kept[columns].mean()) if names else 0.0,
         species=mapping.species,
-        _places=places,
+        _places={name: renumbered[place] for name, place in places.items()},
     )
+
+
+def _recognised(genes: np.ndarray, *, known: np.ndarray, in_library: np.ndarray) -> np.ndarray:
+    """Mark the genes that the library's sets could have held.
+
+    Any other name can never be a hit. Models seldom choose such genes, so with them in the background every
+    list would seem rich in every set.
+    """
+    if (in_library & ~known).sum() <= (in_library & known).sum():
+        return known | in_library
+    # The library is written in the data's own names, such as probes. These count, in a set or not, unless
+    # they are a whole family of ids (LOC1, LOC2, ...) that it never uses.
+    families, _ = pd.factorize(pd.Index(genes).str.replace(r"\d.*", "0", regex=True))
+    unused = (np.bincount(families, in_library) == 0) & (np.bincount(families) >= _SMALLEST_FAMILY)
+    return known | ~unused[families]
 
 
 class _Names:

@@ -30,7 +30,7 @@ def enrich(
     genes : iterable of str
         The list, in any kind of id. Genes outside the background are left out.
     background : iterable of str
-        All genes that could have been on the list.
+        All genes that could have been on the list. Names that are not recognised are left out of both.
     library : str, Path or mapping
         A library's name, the path of a GMT file, or a mapping from each set's name to its genes.
     symbols : mapping, optional
@@ -49,7 +49,7 @@ def enrich(
     table = enrich_list(listed, prepared)
     if listed and not table["list_size"].iat[0]:
         raise InputError(
-            f"None of the listed genes ({name_some(listed)}) is in the background. "
+            f"None of the listed genes ({name_some(listed)}) is a recognised gene of the background. "
             "The background must be all measured genes, those on the list included."
         )
     return table

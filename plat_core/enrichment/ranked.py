@@ -83,7 +83,7 @@ def rank_genes(
         raise InputError("No gene has a score other than zero, so there is no ranking to analyse.")
     names, values = scores.index[usable], values[usable]
     background = prepare_background(names, library, symbols=symbols)
-    genes = pd.DataFrame({"place": background.places(names), "score": values})
+    genes = pd.DataFrame({"place": background.places(names), "score": values}).query("place >= 0")
     genes = genes.sort_values("score", key=abs, ascending=False).drop_duplicates("place")
     # Other ties are shuffled, since files list gene families side by side, and then eased apart.
     genes = genes.sample(frac=1, random_state=0).sort_values("score", ascending=False, kind="stable")
@@ -105,8 +105,8 @@ def enrich_ranked(
     Parameters
     ----------
     scores : Series indexed by gene
-        Signed scores of all measured genes. Genes with a zero or missing score are left out, and of several
-        rows for one gene the strongest counts.
+        Signed scores of all measured genes. Genes with a zero or missing score are left out, as are names
+        that are not recognised. Of several rows for one gene the strongest counts.
     library, symbols
         As in :func:`enrich`.
 

@@ -29,10 +29,6 @@ class Source:
     model: str
     genes: GeneList
 
-    @property
-    def ranked_by(self) -> Literal["attribution", "marker"]:
-        return "marker" if self.kind == "marker" else "attribution"
-
 
 def pick_source(run: Run) -> Source:
     """Draw the boxes that choose a list. A link may name one, and a click in the network chooses that node."""
@@ -52,14 +48,7 @@ def pick_source(run: Run) -> Source:
     )
     model = pick_model(run) if kind in _RANKINGS else "bah" if kind in _HYBRID else "plat"
     of_class = pick_class(run)
-    if kind == "node":
-        genes = _pick_node(run, of_class)
-    elif kind == "published":
-        genes = gene_lists.published_list(run, of_class=of_class)
-    elif kind == "attention":
-        genes = gene_lists.attention_list(run, of_class=of_class)
-    else:
-        genes = gene_lists.ranking(run, model=model, by=kind, of_class=of_class)
+    genes = _pick_node(run, of_class) if kind == "node" else _class_list(run, kind, model, of_class)
     st.session_state[_FOLLOWED] = _place()
     return Source(kind=kind, model=model, genes=genes)
 
@@ -67,7 +56,7 @@ def pick_source(run: Run) -> Source:
 def pick_cut(run: Run, source: Source) -> Cut:
     """Draw the boxes for the list's length and direction."""
     genes = source.genes
-    longest = min(len(genes.table), _LONGEST)
+    longest = max(1, len(genes.top(_LONGEST)))
     key = f"enrichment-length-{run.id}-{source.kind}-{longest}"
     length = st.number_input("How many", 1, longest, min(genes.size, longest), 5, width=125, **kept(key))
     titles = {0: "Higher or lower", 1: f"Higher in {genes.of_class}", -1: f"Lower in {genes.of_class}"}
@@ -82,33 +71,40 @@ def pick_cut(run: Run, source: Source) -> Cut:
 
 
 def pick_comparison(run: Run, source: Source, cut: Cut) -> dict[str, list[str]]:
-    """Draw the choice of what to compare, and give the lists."""
+    """Draw the choice of what to compare, and give the lists. All come from the source's model."""
     of_class = source.genes.of_class
-    # A list with a background of its own cannot stand beside lists from all genes.
-    alike = not source.genes.background
     offered = {
-        "Branches": alike and "plat" in run.models,
-        "Classes": alike and len(run.classes) > 2,
+        "Branches": source.model == "plat",
+        # A node has the same genes whatever the class.
+        "Classes": len(run.classes) > 2 and source.kind not in ("node", "attention"),
         "Higher and lower": True,
     }
     choices = [name for name, there in offered.items() if there]
     across = st.radio("Compare", choices, horizontal=True, label_visibility="collapsed")
     if across == "Branches":
-        return {
-            f"Branch {branch}": cut.take(gene_lists.node_list(run, branch, node, of_class=of_class))
-            for branch, node in sorted(gene_lists.top_nodes(run, of_class).items())
-        }
+        nodes = gene_lists.top_nodes(run, of_class)
+        if source.kind == "node":
+            nodes.update([chosen_node(run, of_class)])
+        branches = (gene_lists.node_list(run, *place, of_class=of_class) for place in sorted(nodes.items()))
+        return {genes.title: cut.take(genes) for genes in branches}
     if across == "Classes":
         if not cut.direction:
             st.caption("A set shows for a class in which its genes are low, too. Direction tells them apart.")
-        return {
-            name: cut.take(gene_lists.ranking(run, model=source.model, by=source.ranked_by, of_class=name))
-            for name in run.classes
-        }
+        return {name: cut.take(_class_list(run, source.kind, source.model, name)) for name in run.classes}
     return {
         f"{word} in {of_class}": Cut(cut.length, direction).take(source.genes)
         for word, direction in (("Higher", 1), ("Lower", -1))
     }
+
+
+def _class_list(run: Run, kind: Kind, model: str, of_class: str) -> GeneList:
+    if kind == "published":
+        return gene_lists.published_list(run, of_class=of_class)
+    if kind == "attention":
+        return gene_lists.attention_list(run, of_class=of_class)
+    return gene_lists.ranking(
+        run, model=model, by="marker" if kind == "marker" else "attribution", of_class=of_class
+    )
 
 
 def _place() -> tuple[int | None, int | None]:

@@ -42,7 +42,7 @@ _COLUMNS = {
         "Score", format="%.2f", help="The normalised enrichment score: positive at the top of the ranking."
     ),
     "overlap": st.column_config.NumberColumn("On the list"),
-    "set_size": st.column_config.NumberColumn("In the set", help="Counting measured genes only."),
+    "set_size": st.column_config.NumberColumn("In the set", help="Counting the background's genes only."),
     "direction": st.column_config.TextColumn(
         "Direction", help="Whether its genes on the list are higher or lower in the class that is explained."
     ),
@@ -83,6 +83,7 @@ def show_comparison(
     lists: Mapping[str, Sequence[str]], background: Background, *, planted: str | None
 ) -> None:
     """Each list's leading terms, tested in every list."""
+    st.caption(" ".join(f"{plain(name)}: {background.describe_list(genes)}" for name, genes in lists.items()))
     comparison = compare_lists(lists, background)
     if not _has_hits(comparison):
         return

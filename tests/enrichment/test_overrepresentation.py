@@ -72,6 +72,37 @@ def test_few_random_lists_get_a_term(measured, size):
     assert np.mean([enrich_list(genes, background)["fdr"][0] < 0.05 for genes in lists]) <= 0.05
 
 
+UNKNOWN = [f"LOC9{number:08d}" for number in range(10_000)]
+
+
+@pytest.mark.parametrize("library", ["hallmark", "go_bp"])
+def test_unrecognised_names_change_no_number(measured, markers, library):
+    expected = enrich(markers.index, measured.index, library)
+    found = enrich([*markers.index, *UNKNOWN[:20]], [*UNKNOWN, *measured.index], library)
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize("own_names", [False, True])
+def test_few_random_lists_get_a_term_when_most_names_are_unrecognised(measured, own_names):
+    random, genes = np.random.default_rng(0), PROBES if own_names else measured.index.tolist()
+    sets = {f"set {number}": random.choice(genes, 60, replace=False) for number in range(12)}
+    background = prepare_background([*genes, *UNKNOWN], sets if own_names else "hallmark")
+    lists = (random.choice(genes, 100, replace=False) for _ in range(200))
+    assert np.mean([enrich_list(listed, background)["fdr"][0] < 0.05 for listed in lists]) <= 0.05
+    assert background.size == len(genes)
+
+
+def test_a_gmts_own_names_count_beside_known_genes(measured):
+    sets = {"mine": [*measured.index[:15], *UNKNOWN[:5]]}
+    row = enrich(UNKNOWN[:10], [*measured.index, *UNKNOWN], sets).iloc[0]
+    assert row[["overlap", "list_size", "set_size", "background_size"]].tolist() == [
+        5,
+        5,
+        20,
+        len(measured) + 5,
+    ]
+
+
 @pytest.mark.parametrize(
     ("listed", "all_genes"), [("ensembl", "ensembl"), ("entrez", "symbol"), ("symbol", "entrez")]
 )

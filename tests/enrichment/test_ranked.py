@@ -49,6 +49,13 @@ def test_a_genes_strongest_row_counts():
     assert ranking.background.genes[ranking.places].tolist() == ["ESR1", "ERBB2"]
 
 
+def test_unrecognised_names_do_not_push_sets_to_the_top(scores):
+    unknown = pd.Series(np.linspace(-0.5, -0.01, 1200), [f"LOC9{number:08d}" for number in range(1200)])
+    pd.testing.assert_frame_equal(
+        enrich_ranked(pd.concat([scores, unknown]), SETS), enrich_ranked(scores, SETS)
+    )
+
+
 def test_rankings_that_cannot_be_tested_say_why(scores):
     with pytest.raises(InputError, match="No gene has a score"):
         enrich_ranked(scores * 0, SETS)

@@ -49,9 +49,11 @@ class RankedCheck:
         return rank_genes(scores, self.library, symbols=run.symbols)
 
     def terms(self, run: Run) -> pd.DataFrame | None:
-        """The table of ``enrich_ranked``, if the check has been run."""
+        """The table of ``enrich_ranked``, if the check has been run on the genes that are ranked now."""
         saved = run.check(self.name)
-        return saved.table("terms") if saved else None
+        if saved is None or saved.record["ranked_genes"] != len(self.ranking(run).places):
+            return None
+        return saved.table("terms")
 
     def start(self, run: Run) -> Job:
         job = new_check_job(analyse_ranking, run, self.name, title="Ranked analysis", **vars(self))

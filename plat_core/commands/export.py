@@ -1,7 +1,10 @@
 """Write a run as one file, to open on another machine."""
 
 import argparse
+import warnings
 from pathlib import Path
+
+from plat_core.commands._terminal import show_notices
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--include-patients",
         action="store_true",
-        help="include the training samples' ids, values and sheet, which a refit for another platform needs",
+        help="include the training samples' ids, values and sheet, and the models that would reveal them",
     )
 
 
@@ -19,6 +22,8 @@ def run(arguments: argparse.Namespace) -> None:
     from plat_core.runs.exchange import export_run
 
     opened = open_run(arguments.run)
-    export_run(opened, arguments.out, include_patients=arguments.include_patients)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        export_run(opened, arguments.out, include_patients=arguments.include_patients)
+    show_notices(str(warning.message) for warning in caught)
     holds = "includes" if arguments.include_patients and opened.has_patients else "leaves out"
     print(f"Wrote {arguments.out}. It {holds} the patients' values and ids.")

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,7 +14,8 @@ from plat_core.data.limits import MOST_UNPACKED_BYTES
 from plat_core.errors import InputError
 from plat_core.paths import Scratch, staged, staged_output, to_json, user_path
 from plat_core.runs.catalogue import new_run_folder, open_run
-from plat_core.runs.folders import CHECKS, PATIENTS, RECORD, Results, with_checksum
+from plat_core.runs.disclosure import contents, describe_withheld, is_shareable, shareable_run
+from plat_core.runs.folders import CHECKS, RECORD, Results, with_checksum
 from plat_core.runs.store import Run, check_name
 
 # No dots but the suffix's, so no way out of the folder; and only kinds of file that hold data.
@@ -29,25 +31,31 @@ def export_run(run: Run | Path | str, path: Path | str, *, include_patients: boo
     Parameters
     ----------
     include_patients : bool
-        Also write the training samples' ids, values and sheet. Without them the run still shows its results
-        and scores samples of the same platform, but cannot be refitted for other genes or platforms.
+        Also write the training samples' ids, values and sheet. Without them the run still shows its results,
+        and scores samples of the same platform with the models whose weights do not reveal a patient.
+        A warning names the others.
     """
     run, path = open_run(run), user_path(path)
     with (
         staged_output(path, replace=path.suffix.lower() == ".zip") as draft,
         zipfile.ZipFile(draft, "x", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        for results in _with_checks(run):
-            place = results.folder.relative_to(run.folder)
-            # Only what the record lists goes, and never a file that someone left in the folder.
-            for name in _listed(results, patients=include_patients and run.has_patients):
+        patients = include_patients and run.has_patients
+        # Only what a record lists goes, and never a file that someone left in the folder.
+        folders = {PurePosixPath(): contents(run, patients=True) if patients else shareable_run(run)}
+        for check in _checks(run):
+            if patients or is_shareable(run, check):
+                folders[PurePosixPath(CHECKS, check.folder.name)] = contents(check, patients=patients)
+        for place, (record, files) in folders.items():
+            for name, file in (files | {RECORD: to_json(with_checksum(record)).encode()}).items():
                 # Weights and Parquet tables gain little from packing, and it would take most of the time.
                 packing = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
-                archive.write(results.checked(name), (place / name).as_posix(), packing)
-            record = results.record
-            if results is run and not include_patients and _names_files(run):
-                record = record | {"arguments": run.placeholder_arguments}
-            archive.writestr((place / RECORD).as_posix(), to_json(with_checksum(record)))
+                if isinstance(file, bytes):
+                    archive.writestr(str(place / name), file, packing)
+                else:
+                    archive.write(file, str(place / name), packing)
+    if not patients and (withheld := describe_withheld(run)):
+        warnings.warn(withheld, stacklevel=2)
     return path
 
 
@@ -69,18 +77,8 @@ def opened_run(run: Run | Path | str) -> Iterator[Run]:
         yield _unpack(user_path(run), parent / "run")
 
 
-def _with_checks(run: Run) -> list[Results]:
-    return [run, *(Results(path) for path in sorted(run.folder.glob(f"{CHECKS}/[!.]*")) if path.is_dir())]
-
-
-def _listed(results: Results, *, patients: bool) -> list[str]:
-    """The files in a folder's record, with or without those about patients."""
-    return [name for name in results.record["files"] if patients or PATIENTS not in PurePosixPath(name).parts]
-
-
-def _names_files(run: Run) -> bool:
-    """Whether the record may hold the names of the input files, which are often named after patients."""
-    return run.has_patients and run.record["arguments"][:1] != ["--cohort"]
+def _checks(run: Run) -> list[Results]:
+    return [Results(path) for path in sorted(run.folder.glob(f"{CHECKS}/[!.]*")) if path.is_dir()]
 
 
 def _unpack(path: Path, folder: Path) -> Run:
@@ -103,11 +101,11 @@ def _unpack(path: Path, folder: Path) -> Run:
     try:
         run = Run(folder)
         check_name(run.name)
-        for results in _with_checks(run):
-            for name in _listed(results, patients=run.has_patients):
+        for results in (run, *_checks(run)):
+            for name in results.record["files"]:
                 if not _MEMBER.fullmatch(name):
                     raise InputError(f"{refusal}: its record names the file {name!r}.")
-                results.checked(name)
+            contents(results, patients=run.has_patients)
     except InputError as error:
         # The folder is PLAT's own passing one; the user knows the run by its file.
         raise InputError(re.sub(f"^{re.escape(folder.name)}", lambda _: path.name, str(error))) from error

@@ -1,6 +1,7 @@
 """Folders of results: a JSON record and Parquet tables, written whole and checked when read.
 
 Whatever holds a patient's values or id lies under a folder named ``patients``, and an export leaves it out.
+``disclosure`` deals with what could be worked out from the rest.
 """
 
 import json
@@ -23,6 +24,8 @@ FORMAT = 2
 PATIENTS = "patients"
 CHECKS = "checks"
 RECORD = "record.json"
+WITHHELD = "withheld"
+"""In the record of an export without patients, what else it left out for their sake."""
 
 
 def delete_folder(folder: Path) -> None:
@@ -114,6 +117,11 @@ class Results:
     def checked(self, name: str) -> Path:
         """The path of a file or a subfolder, once all of it is known to be as it was written."""
         if not self.has(name):
+            if name in self.record.get(WITHHELD, ()):
+                raise InputError(
+                    f"This needs {name}, from which patients' values could be worked out, and the run was "
+                    "exported without them. Use a model that the export holds, or export it with the patients."
+                )
             if self._files(name):
                 raise InputError("This needs the patients' values, and the run was exported without them.")
             raise self._damaged(name)

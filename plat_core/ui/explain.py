@@ -21,6 +21,7 @@ from plat_core.runs.store import Run
 from plat_core.runs.story.explanation import ALMOST_EVEN
 from plat_core.ui.genes import WITHOUT_PATIENTS
 from plat_core.ui.navigation import link
+from plat_core.ui.network import TOO_FEW_PATIENTS
 from plat_core.ui.state import BRANCH, GENE, NODE, chosen_node, run_fragment
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, clickable_chart, download_buttons, numbered_bars
@@ -47,17 +48,22 @@ def show_network(run: Run, of_class: str) -> None:
             help="A branch sums up all genes in its own way. "
             "Attention is how much the other branches draw on it.",
         )
-        numbered_bars(
-            branch_figure(branches, run.classes, height=200), key="branches", sets=BRANCH, chosen=branch
-        )
+        if branches["mean"].isna().all():
+            _pick_number("Branch", branches["branch"], sets=BRANCH, chosen=branch)
+        else:
+            figure = branch_figure(branches.dropna(subset="mean"), run.classes, height=200)
+            numbered_bars(figure, key="branches", sets=BRANCH, chosen=branch)
         st.markdown(
             f"**2. Click a node of branch {branch}**",
             help="A node is one weighted sum of genes. "
             "A long bar separates the classes; the line is its 95% interval.",
         )
         own = nodes[nodes["branch"] == branch]
-        figure = difference_figure(own, "node", run.classes, y="Difference", chosen=node, height=200)
-        clickable_chart(figure, key="nodes", sets=NODE)
+        if own["difference"].isna().all():
+            _pick_number("Node", own["node"], sets=NODE, chosen=node)
+        else:
+            figure = difference_figure(own, "node", run.classes, y="Difference", chosen=node, height=200)
+            clickable_chart(figure, key="nodes", sets=NODE)
     genes = node_list(run, branch, node, of_class=of_class)
     heading = f"3. Click a gene of branch {branch}, node {node}"
     _show_genes(run, genes, (bars, expression), heading=heading, x="Weight in the node", count=genes.size)
@@ -70,9 +76,13 @@ def show_network(run: Run, of_class: str) -> None:
 
 
 def show_attention(run: Run, of_class: str) -> None:
-    branches, attention, nodes = (run.table(f"network/{name}") for name in ("branches", "attention", "nodes"))
-    own = branches[branches["class"] == of_class]
-    st.markdown(_read_attention(branches))
+    st.markdown(_read_attention(run.table("network/branches")))
+    branches, attention, nodes = (
+        run.table(f"network/{name}").dropna(subset="mean") for name in ("branches", "attention", "nodes")
+    )
+    if branches.empty:
+        return
+    own = branches[branches["class"] == of_class].dropna(subset="difference")
     first, second = st.columns(2, gap="medium")
     with first:
         st.markdown("**Attention by class**")
@@ -178,8 +188,24 @@ def _show_genes(
             )
 
 
+def _pick_number(label: str, numbers: pd.Series, *, sets: str, chosen: int) -> None:
+    """Buttons in place of bars whose heights are not known."""
+    key = f"explain-{sets}-{chosen}"
+    st.pills(
+        label,
+        sorted(set(numbers)),
+        default=chosen,
+        required=True,
+        key=key,
+        on_change=lambda: st.session_state.update({sets: st.session_state[key]}),
+        label_visibility="collapsed",
+    )
+
+
 def _read_attention(branches: pd.DataFrame) -> str:
     shares, count = branches["mean"], branches["branch"].nunique()
+    if shares.isna().any():
+        return f"{TOO_FEW_PATIENTS} The classes' attention cannot be compared."
     if count == 1:
         return "With one branch, attention has nothing to choose between."
     spread = f"{shares.min():.1%} to {shares.max():.1%} a branch, where equal shares are {1 / count:.1%}"

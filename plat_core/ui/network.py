@@ -14,6 +14,7 @@ from plat_core.ui.widgets import chart, clickable_chart
 
 _CLASS, _PATIENT = "A class's average", "One patient"
 _CLICK = "network-click"
+TOO_FEW_PATIENTS = "This export leaves out class averages that are of so few patients as to reveal one."
 
 
 @run_fragment
@@ -27,6 +28,9 @@ def show_network(run: Run) -> None:
     view = choices.segmented_control(
         "Show", views, key=keys["view"], required=True, label_visibility="collapsed"
     )
+    if view == _CLASS and averages.empty:
+        st.info(f"{TOO_FEW_PATIENTS} The Explain page has the network's genes.")
+        return
     if view == _CLASS:
         name = choices.selectbox("Class", averages.index, key=keys["class"], label_visibility="collapsed")
         state = averages.loc[name]
@@ -48,6 +52,8 @@ def show_network(run: Run) -> None:
     picture.caption(
         f"This is {plain(member['description'])}, on samples that it was not trained on. Its output is "
         "its own, uncalibrated, so it differs from the run's predictions."
+        + f" {TOO_FEW_PATIENTS}"
+        * bool(averages["samples"].sum() < member["samples"])
     )
 
 

@@ -21,7 +21,7 @@ with offer:
     st.download_button(
         "Download the report",
         partial(render_report, run, sample_ids=sample_ids),
-        f"plat-report-{run.id}.html",
+        f"plat-report-{run.id}{'-with-sample-ids' * sample_ids}.html",
         type="primary",
         on_click="ignore",
     )

@@ -1,9 +1,13 @@
+from functools import partial
+
 import streamlit as st
 
 from plat_core.runs.study_job import delete_study, resume_study, saved_studies, start_study, study_job
+from plat_core.ui.destructive import delete_button
 from plat_core.ui.jobs import watch_job
 from plat_core.ui.studies import open_results, show_charts, show_reading, study_label
 from plat_core.ui.studies_form import study_form
+from plat_core.ui.text import plain
 from plat_core.ui.widgets import kept
 
 st.title("Studies")
@@ -32,8 +36,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         ":orange-badge[Simulated data]" if saved[folder].study.scenarios else ":blue-badge[Real data]",
         width="content",
     )
-    with st.popover("Delete"):
-        st.button("Delete this study and its results", on_click=delete_study, args=(folder,))
+    subject = f"**{plain(study_label(saved[folder]))}**, with its results,"
+    delete_button(subject, partial(delete_study, folder), key=f"Delete-{name}")
 
 job = study_job(folder)
 if job and watch_job(job, lambda status: show_charts(open_results(folder))).active:

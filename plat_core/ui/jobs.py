@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from plat_core.runs.jobs import Job, Status, list_jobs
+from plat_core.ui.destructive import destructive_button
 from plat_core.ui.text import plain
 
 
@@ -18,9 +19,7 @@ def watch_job(job: Job, show_live: Callable[[Status], None] | None = None) -> St
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(min(status.share, 1.0), plain(f"{job.title}: {status.step}"))
-            if st.button("Cancel", key=f"cancel-{job.id}"):
-                job.cancel()
-                st.rerun()
+            destructive_button("Cancel", job.cancel, key=f"cancel-{job.id}")
         if show_live:
             show_live(status)
 
@@ -34,7 +33,7 @@ def watch_job(job: Job, show_live: Callable[[Status], None] | None = None) -> St
     if status.state in ("failed", "cancelled"):
         with st.container(horizontal=True):
             st.button("Run again", key=f"again-{job.id}", on_click=job.start)  # type: ignore[arg-type]
-            st.button("Dismiss", key=f"dismiss-{job.id}", on_click=job.delete)
+            destructive_button("Dismiss", job.delete, key=f"dismiss-{job.id}")
     return status
 
 

@@ -1,5 +1,7 @@
 """The parts of the Runs page."""
 
+import uuid
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -7,9 +9,11 @@ import streamlit as st
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
 from plat_core.paths import Scratch, home_folder
+from plat_core.runs.disclosure import describe_withheld
 from plat_core.runs.exchange import export_run, import_run
 from plat_core.runs.folders import delete_folder
 from plat_core.runs.store import LONGEST_NAME, Run
+from plat_core.ui.destructive import delete_button
 from plat_core.ui.navigation import go_to
 from plat_core.ui.state import choose_run
 from plat_core.ui.text import plain
@@ -32,16 +36,20 @@ def show_run(run: Run) -> None:
         if st.button("Open", key=f"open-{run.id}", type="primary"):
             choose_run(run.id)
             go_to("results")
-        for label, dialog in (("Rename", _rename), ("Export", _export), ("Delete", _delete)):
-            if st.button(label, key=f"{label}-{run.id}"):
-                dialog(run)
+        if st.button("Rename", key=f"Rename-{run.id}"):
+            _rename(run)
+        if st.button("Export", key=f"Export-{run.id}"):
+            _export(run, uuid.uuid4().hex)
+        delete_button(
+            f"**{plain(run.name)}**, with its models and checks,", run.delete, key=f"Delete-{run.id}"
+        )
 
 
 def show_damaged(folder: Path, reason: str) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.warning(plain(reason))
-        with st.popover("Delete"):
-            st.button("Delete for good", key=f"delete-{folder.name}", on_click=delete_folder, args=(folder,))
+        subject = f"The damaged run **{plain(folder.name)}**"
+        delete_button(subject, partial(delete_folder, folder), key=f"Delete-{folder.name}")
 
 
 @st.dialog("Import a run")
@@ -80,24 +88,21 @@ def _rename(run: Run) -> None:
 
 
 @st.dialog("Export the run")
-def _export(run: Run) -> None:
+def _export(run: Run, opening: str) -> None:
+    """Consent is kept under ``opening``, which is new each time, since closing a dialog forgets nothing."""
     st.write("One file with the results and the models, to import into PLAT on another computer.")
     patients = run.has_patients and st.checkbox(
         "Include the patients' ids and values",
+        key=f"consent-{opening}",
         help="Without them, the run cannot show single samples, run further checks, or be refitted for another "
         "platform.",
     )
+    if not patients and (withheld := describe_withheld(run)):
+        st.caption(withheld)
 
     def pack() -> bytes:
         with Scratch(home_folder("uploads")) as folder:
             return export_run(run, folder / "run.zip", include_patients=patients).read_bytes()
 
-    st.download_button("Download", pack, f"plat-run-{run.id}.zip", type="primary", on_click="ignore")
-
-
-@st.dialog("Delete the run?")
-def _delete(run: Run) -> None:
-    st.write(f"**{plain(run.name)}**, with its models and checks, will be gone for good.")
-    if st.button("Delete for good", type="primary"):
-        run.delete()
-        st.rerun()
+    file = f"plat-run-{run.id}{'-with-patients' * patients}.zip"
+    st.download_button("Download", pack, file, type="primary", on_click="ignore")

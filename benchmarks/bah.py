@@ -24,7 +24,7 @@ from torch import nn
 from benchmarks.large_matrix import time_and_peak
 from benchmarks.timing import print_table
 from plat_core import BAHClassifier, RidgeClassifier, load_cohort
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.models.gene_sequence import order_genes
 
 
@@ -58,7 +58,10 @@ class DirectSequence(nn.Module):
 
 def train(network: nn.Module, values: torch.Tensor, labels: np.ndarray, rate: float) -> None:
     """Adam on balanced cross-entropy, for at most 10 epochs, with a patience of 2."""
-    targets, checking = torch.tensor(labels), torch.tensor(assign_folds(labels, None, folds=8, seed=0) == 0)
+    targets, checking = (
+        torch.tensor(labels),
+        torch.tensor(Resampling.of(range(len(labels))).folds(labels, count=8, seed=0) == 0),
+    )
     optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
     loss = nn.CrossEntropyLoss(1 / targets.bincount())
     fitting, history = (~checking).nonzero()[:, 0], []
@@ -83,7 +86,7 @@ class DirectBAH:
         genes = np.argsort(-values.var(axis=0))[:3000]
         self.genes = genes[order_genes(StandardScaler().fit_transform(values[:, genes]))]
         self.scaler = StandardScaler().fit(values[:, self.genes])
-        inputs, folds = self.prepare(values), assign_folds(labels, None, folds=5, seed=0)
+        inputs, folds = self.prepare(values), Resampling.of(range(len(labels))).folds(labels, count=5, seed=0)
         self.members, left_out = [], np.empty((len(labels), 2))
         for fold in range(5):
             seen = folds != fold
@@ -114,7 +117,7 @@ class DirectBAH:
 def compare(label: str, folds: int) -> Iterator[tuple[object, ...]]:
     cohort = load_cohort("tcga_brca", label)
     values, labels = cohort.expression.to_numpy(np.float32), np.unique(cohort.labels, return_inverse=True)[1]
-    outer = assign_folds(labels, None, folds=folds, seed=0)
+    outer = Resampling.of(range(len(labels))).folds(labels, count=folds, seed=0)
     makers = {"Direct BAH": DirectBAH, "BAHClassifier": BAHClassifier, "Ridge": RidgeClassifier}
     results = np.empty((folds, len(makers), 2))
     for fold in range(folds):

@@ -13,10 +13,10 @@ from scipy import stats
 
 from benchmarks.timing import print_table, side_by_side
 from plat_core import Cohort, ModelOptions, analyse, enrich, load_cohort, simulate
-from plat_core.data.folds import assign_folds
-from plat_core.evaluation.permutation import shuffle_splits
+from plat_core.data.resampling import Resampling
 from plat_core.evaluation.splits import Splits, split_cohort
 from plat_core.evaluation.validation import cross_validate, fit_fold
+from plat_core.explanation.association import associate
 from plat_core.explanation.genes import CALLED_FDR, RANKINGS, describe_genes
 from plat_core.explanation.planting import plant_signal
 from plat_core.explanation.shapley import explain
@@ -30,7 +30,7 @@ TOP, SEEDS, HALVINGS, SIMULATIONS, PLANTINGS, SHUFFLES, EXPLAINED = 50, 3, 3, 10
 
 def split(cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> Splits:
     part = replace(cohort, expression=cohort.expression[rows], labels=cohort.labels[rows])
-    return split_cohort(part, classes=cohort.classes, groups=np.arange(len(part.labels)))
+    return split_cohort(part, classes=cohort.classes)
 
 
 def rank(splits: Splits) -> pd.DataFrame:
@@ -38,7 +38,9 @@ def rank(splits: Splits) -> pd.DataFrame:
     whole, options = splits.whole(), ModelOptions()
     attributions = fit_fold("plat", options, whole).model.attributions_
     columns = pd.RangeIndex(splits.values.shape[1])
-    table = describe_genes(attributions, cross_validate("plat", options, splits), whole, columns)
+    table = describe_genes(
+        attributions, cross_validate("plat", options, splits), whole, columns, associate(whole)
+    )
     sides = (whole.training_values[splits.targets == side] for side in (0, 1))
     return table.assign(t_test=stats.ttest_ind(*sides).statistic).set_index("gene")
 
@@ -57,7 +59,7 @@ def stability() -> Iterator[list[object]]:
         seeds = [len(one & other) for one, other in itertools.combinations(lists, 2)]
         shared = np.zeros(3)
         for seed in range(HALVINGS):
-            halves = assign_folds(cohort.labels, None, folds=2, seed=seed)
+            halves = Resampling.of(range(len(cohort.labels))).folds(cohort.labels, count=2, seed=seed)
             one, other = (rank(split(cohort, halves == half)) for half in (0, 1))
             shared += [len(top(one[by]) & top(other[by])) / HALVINGS for by in (*RANKINGS, "t_test")]
         totals += shared
@@ -108,7 +110,7 @@ def print_means(title: str, scores: Iterator[dict[tuple[str, str], float]]) -> N
 def runs_that_call(splits: Splits) -> list[int]:
     """Counted before the verdict, which hides the ranking of most such runs."""
     generator = np.random.default_rng(0)
-    tables = (rank(shuffle_splits(splits, generator)) for _ in range(SHUFFLES))
+    tables = (rank(splits.shuffled(generator)) for _ in range(SHUFFLES))
     calls = [[table[f"{by}_fdr"].min() <= CALLED_FDR for by in RANKINGS] for table in tables]
     return [*np.sum(calls, axis=0), np.any(calls, axis=1).sum()]
 
@@ -147,10 +149,13 @@ def slowdown(cohort: Cohort) -> float:
         run = analyse(cohort, out=next(folders))
         whole = run.splits.whole()
         inputs = [(run.model(name).attributions_, run.probabilities(name)) for name in run.models]
-        everything, tables = side_by_side(
-            lambda: analyse(cohort, out=next(folders)),
-            lambda: [describe_genes(*own, whole, cohort.expression.columns) for own in inputs],
-        )
+
+        def describe() -> None:
+            association = associate(whole)
+            for own in inputs:
+                describe_genes(*own, whole, cohort.expression.columns, association)
+
+        everything, tables = side_by_side(lambda: analyse(cohort, out=next(folders)), describe)
     return everything / (everything - tables)
 
 

@@ -31,7 +31,7 @@ from skorch import NeuralNetBinaryClassifier
 from benchmarks.plain import PlainLoop, PlainPLAT
 from benchmarks.timing import print_table, seconds
 from plat_core import simulate
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.evaluation.grid import GRID
 from plat_core.networks.devices import describe_device
 from plat_core.processes import worker_pool
@@ -56,7 +56,7 @@ def study_cohort(p, seed):
     training, test = samples.split(seed)
     return (
         training,
-        assign_folds(training.targets, None, folds=FOLDS, seed=seed),
+        Resampling.of(range(len(training.targets))).folds(training.targets, count=FOLDS, seed=seed),
         test,
         population.fresh(seed),
     )

@@ -1,16 +1,12 @@
 from functools import partial
 
-import streamlit as st
-
-from plat_core.runs.gene_evidence import read_genes
 from plat_core.ui import controls
-from plat_core.ui.state import pick_model, run_page
+from plat_core.ui.state import pick_model, run_page, show_caution
 from plat_core.ui.widgets import lazy_tabs
 
 run = run_page("Controls")
 model = pick_model(run)
-if run.verdict(model).outcome == "none":
-    st.warning(read_genes(run, model=model))
+show_caution(run, model)
 
 views = {
     "Do the genes come back?": partial(controls.show_stability, run, model),

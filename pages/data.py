@@ -40,7 +40,7 @@ def choose_measurements() -> Measurements | None:
         if loaded := public_data_form():
             st.session_state["data-public"] = loaded
         return st.session_state.get("data-public")
-    if (measurements := file_form("data")) is None:
+    if (measurements := file_form("data", listed_only=True)) is None:
         st.caption("Give an expression table and a sample sheet, or start with an example cohort.")
         link("simulate", "Or simulate a cohort")
         warm_up.prepare_for_files()

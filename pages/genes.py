@@ -7,6 +7,7 @@ from plat_core.runs.gene_evidence import evidence_table, read_genes
 from plat_core.ui import genes
 from plat_core.ui.checks import check_or_button
 from plat_core.ui.state import pick_class, pick_model, require_signal, run_page
+from plat_core.ui.text import plain
 from plat_core.ui.widgets import lazy_tabs
 
 RANKINGS = {"attribution": "Genes the model uses", "marker": "Markers of what it found"}
@@ -25,8 +26,9 @@ with st.container(horizontal=True):
     )
     search = st.text_input("Search", placeholder="ESR1, GATA3", width=220)
 
-st.write(read_genes(run, model=model, of_class=of_class, by=by))
-table = evidence_table(run, model=model, of_class=of_class).sort_values(f"{by}_rank")
+if not run.caution(model):
+    st.write(plain(read_genes(run, model=model, of_class=of_class, by=by)))
+table = evidence_table(run, model=model, of_class=of_class).sort_values(f"{by}_rank", kind="stable")
 views = {
     "Table": partial(genes.show_table, run, table, by=by, of_class=of_class, search=search),
     "Heatmap": partial(genes.show_heatmap, run, table, search=search),

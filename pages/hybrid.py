@@ -1,10 +1,8 @@
 from functools import partial
 
-import streamlit as st
-
 from plat_core.ui import hybrid
 from plat_core.ui.navigation import nothing_to_show
-from plat_core.ui.state import run_page
+from plat_core.ui.state import run_page, show_caution
 from plat_core.ui.widgets import lazy_tabs
 
 VIEWS = {
@@ -25,7 +23,6 @@ if "bah" not in run.models:
     )
 
 has_signal = run.verdict("bah").outcome != "none"
-if not has_signal:
-    st.warning("BAH is not clearly better than chance, so no gene or pathway that it attends to is reliable.")
+show_caution(run, "bah")
 views = {title: partial(show, run) for title, show in VIEWS.items()}
 lazy_tabs(views, key="hybrid-view", default=None if has_signal else "What each part adds")

@@ -23,6 +23,7 @@ from plat_core.data.audit import audit_cohort
 from plat_core.data.design import find_design
 from plat_core.data.gene_sets import load_library
 from plat_core.enrichment import enrich_ranked
+from plat_core.explanation.association import associate
 from plat_core.explanation.genes import describe_genes
 from plat_core.explanation.hybrid import mean_attention
 from plat_core.explanation.shapley import explain
@@ -79,7 +80,9 @@ def _gene_table(work: Workload) -> Jobs:
     model, genes = work.model("plat"), work.cohort.expression.columns
     probabilities = model.predict_proba(work.training[0])
     return (
-        lambda _: describe_genes(model.attributions_, probabilities, work.whole, genes),
+        lambda _: describe_genes(
+            model.attributions_, probabilities, work.whole, genes, associate(work.whole)
+        ),
         partial(plain_ways.gene_table, *work.training, probabilities[:, 1]),
     )
 

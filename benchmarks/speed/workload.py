@@ -63,7 +63,7 @@ class Workload:
 
     @cached_property
     def whole(self) -> Fold:
-        return split_cohort(self.cohort, classes=self.cohort.classes, groups=np.arange(self.samples)).whole()
+        return split_cohort(self.cohort, classes=self.cohort.classes).whole()
 
     @property
     def training(self) -> tuple[np.ndarray, np.ndarray]:

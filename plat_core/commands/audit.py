@@ -2,15 +2,14 @@
 
 import argparse
 
+from plat_core.commands._design import add_design_arguments
 from plat_core.commands._reading import add_reading_arguments, read_from_arguments
 from plat_core.commands._terminal import show_notices
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
-    parser.add_argument("--label", required=True, metavar="COLUMN", help="the sheet's column to predict")
-    parser.add_argument("--group", metavar="COLUMN", help="the sheet's column of patients")
-    parser.add_argument("--batch", metavar="COLUMN", help="the sheet's column of batches")
+    add_design_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -18,9 +17,9 @@ def run(arguments: argparse.Namespace) -> None:
     from plat_core.data.design import find_design
     from plat_core.data.labels import label_cohort
 
-    cohort = label_cohort(read_from_arguments(arguments), arguments.label)
+    cohort = label_cohort(read_from_arguments(arguments, listed_only=True), arguments.label)
     show_notices(cohort.notices)
-    design = find_design(cohort, group=arguments.group, batch=arguments.batch)
+    design = find_design(cohort, group=arguments.group, batch=arguments.batch, ignore=arguments.ignore)
     audit = audit_cohort(cohort, design)
 
     for sentence in [*audit.findings, *design.notices] or ["Nothing needs attention."]:

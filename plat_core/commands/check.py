@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from plat_core.runs.catalogue import open_run
-    from plat_core.runs.checks.registry import CHECKS, check_readings, obstacle, run_check
+    from plat_core.runs.checks.registry import CHECKS, cautioned_readings, obstacle, run_check
 
     opened, model = open_run(arguments.run), arguments.model
     opened.choose_model(model)
@@ -46,5 +46,5 @@ def run(arguments: argparse.Namespace) -> None:
             given = {option: getattr(arguments, option) for option in check.counts}
             counts = {option: count for option, count in given.items() if count is not None}
             run_check(opened, name, model=model, device=arguments.device, progress=show_progress, **counts)
-        lines = check_readings(opened, name, model) or [f"Not run. {check.summary}"]
+        lines = cautioned_readings(opened, name, model) or [f"Not run. {check.summary}"]
         print(f"{check.title} ({name})", *(f"  {line}" for line in lines), sep="\n", flush=True)

@@ -1,11 +1,18 @@
 """Find the gene sets that a run's top genes are enriched in."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plat_core.commands._terminal import show_notices, show_progress
 from plat_core.errors import InputError
-from plat_core.paths import user_path
+from plat_core.paths import staged_output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from plat_core.runs.store import Run
 
 _DIRECTIONS = {"higher": 1, "lower": -1}
 _TERMS_SHOWN = 10
@@ -37,10 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from plat_core.data.spreadsheets import write_table
-    from plat_core.enrichment import enrich_list, with_joined_names
+    from plat_core.enrichment import with_joined_names
+    from plat_core.evaluation.caution import with_caution
     from plat_core.runs.catalogue import open_run
-    from plat_core.runs.gene_lists import ranking
-    from plat_core.runs.pathways import Cut, match_library
 
     opened = open_run(arguments.run)
     model, of_class = opened.choose_model(arguments.model), arguments.of_class or opened.explained_classes[0]
@@ -53,8 +59,17 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"--top must be at least 1, not {arguments.top}.")
     if arguments.ranked and (arguments.top or arguments.direction):
         raise InputError("--ranked uses all genes, so it takes neither --top nor --direction.")
-    if arguments.out and user_path(arguments.out).exists():
-        raise InputError(f"{arguments.out} already exists. Choose a new file.")
+    with staged_output(arguments.out, replace=False) if arguments.out else nullcontext() as draft:
+        terms = _find_terms(arguments, opened, model, of_class)
+        if draft:
+            write_table(with_caution(with_joined_names(terms), opened.caution(model)), draft)
+
+
+def _find_terms(arguments: Namespace, opened: "Run", model: str, of_class: str) -> "pd.DataFrame":
+    """Test the gene sets, and print the leading ones."""
+    from plat_core.enrichment import enrich_list
+    from plat_core.runs.gene_lists import ranking
+    from plat_core.runs.pathways import Cut, match_library
 
     genes = ranking(opened, model=model, by=arguments.by, of_class=of_class)
     background = match_library(opened, arguments.library, genes)
@@ -69,10 +84,9 @@ def run(arguments: Namespace) -> None:
     else:
         cut = Cut(arguments.top or genes.size, _DIRECTIONS.get(arguments.direction, 0))
         terms = enrich_list(cut.take(genes), background)
-    if opened.verdict(model).outcome == "none":
-        show_notices(["This model is not clearly better than chance, so no gene or gene set is reliable."])
+    if caution := opened.caution(model):
+        show_notices([caution.text])
     print(f"{'Simulated data. ' if opened.simulated else ''}Class: {of_class}. {background.describe()}\n")
     shown = terms.filter(["term", "fdr", "fold_enrichment", "normalised_score", "overlap", "set_size"])
     print(shown.head(_TERMS_SHOWN).to_string(index=False, float_format="{:.3g}".format))
-    if arguments.out:
-        write_table(with_joined_names(terms), arguments.out)
+    return terms

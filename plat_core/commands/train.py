@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from plat_core.commands._design import add_design_arguments
 from plat_core.commands._reading import add_reading_arguments, read_from_arguments
 from plat_core.commands._terminal import show_notices, show_progress
 from plat_core.models.registry import MODELS, ModelOptions, model_title
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_reading_arguments(parser)
-    parser.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
+    add_design_arguments(parser)
     parser.add_argument(
         "--out", type=Path, metavar="RUN", help="a new folder; by default one that the dashboard lists"
     )
@@ -27,10 +28,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     design.add_argument(
         "--positive", metavar="CLASS", help="of two classes, the one that sensitivity is about"
     )
-    design.add_argument(
-        "--group", metavar="COLUMN", help="the column of patients, who stay on one side of every split"
-    )
-    design.add_argument("--batch", metavar="COLUMN", help="the column of batches")
     design.add_argument(
         "--leave-batch-out", action="store_true", help="test on batches that the model has not seen"
     )
@@ -62,9 +59,10 @@ def run(arguments: Namespace) -> None:
     choose_destination(arguments.out)
     chosen = vars(arguments).copy()
     chosen["models"] = tuple(dict.fromkeys(arguments.model or Settings.models))
+    chosen["ignore"] = tuple(arguments.ignore)
     chosen["options"] = ModelOptions(**{each.name: chosen[each.name] for each in fields(ModelOptions)})
     settings = Settings(**{each.name: chosen[each.name] for each in fields(Settings)})
-    cohort = label_cohort(read_from_arguments(arguments), arguments.label)
+    cohort = label_cohort(read_from_arguments(arguments, listed_only=True), arguments.label)
     if cohort.simulated:
         from plat_core.simulation.files import attach_truth
 
@@ -92,9 +90,9 @@ def _summarise(run: "Run") -> None:
     print(metrics.T.rename_axis(columns=None).to_string(float_format="{:.3f}".format), end="\n\n")
     if len(run.classes) == 2:
         print(f"Positive class: {run.classes[1]}")
-    if verdict.outcome == "none":
-        print("The model is not clearly better than chance, so its genes are not reliable.")
-    else:
+    if verdict.caution:
+        print(verdict.caution.text)
+    if verdict.outcome != "none":
         for name in run.explained_classes:
             print(f"Top genes for {name}: {', '.join(ranking(run, of_class=name).top(10)['label'])}")
     print(f"Trained on the {run.record['device']} in {run.record['seconds']:.1f} s. Saved as {run.folder}")

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import Cohort, Scale
-from plat_core.data.confounding import score_columns
-from plat_core.data.design import Design, column_values
+from plat_core.data.design import DEPTH, DETECTED, Design
 from plat_core.data.resemblance import class_means
 from plat_core.errors import name_some
 
 DEPTH_NAMES: dict[Scale, str] = {
     "counts": "total counts",
     "simulated": "total counts",
-    "linear": "total signal",
-    "log": "mean log value",
+    "linear": "level against the average sample",
+    "log": "level against the average sample",
 }
 _SHALLOW = 0.2
 _FEW_PATIENTS = 10
@@ -31,14 +30,14 @@ class Audit:
     findings : list of str
         Sentences on what deserves attention, gravest first, without samples' ids.
     samples : DataFrame
-        A row per ``sample``: its ``class``, ``depth``, ``missing`` share of genes, ``distance`` from its
-        class (the median sample has 1), and whether it is ``shallow`` or an ``outlier``.
+        A row per ``sample``: its ``class``, ``depth``, ``detected`` genes, ``missing`` share of genes,
+        ``distance`` from its class (the median sample has 1), and whether it is ``shallow`` or an ``outlier``.
     duplicates : DataFrame
         A row per near-identical pair: ``first``, ``second``, their classes, and their ``distance``.
     classes : DataFrame
         A row per ``class``: its ``samples``, independent ``patients`` and ``share``.
     columns : DataFrame
-        How well each sheet column predicts the label, as ``score_columns`` gives it.
+        How well each sheet column predicts the label, and its role: the design's ``columns``.
     """
 
     findings: list[str]
@@ -50,7 +49,7 @@ class Audit:
 
 def audit_cohort(cohort: Cohort, design: Design) -> Audit:
     """Check depth, outliers, near-duplicates, class balance and confounding. No sample is removed."""
-    samples = _sample_table(cohort, design.variable)
+    samples = _sample_table(cohort, design)
     first, second = (samples.iloc[design.duplicates[side]] for side in ("first", "second"))
     duplicates = pd.DataFrame(
         {
@@ -65,33 +64,21 @@ def audit_cohort(cohort: Cohort, design: Design) -> Audit:
     classes = pd.DataFrame({"samples": by_class.size(), "patients": by_class.nunique()}).reset_index()
     classes["share"] = classes["samples"] / len(samples)
 
-    candidates = {
-        name: column_values(cohort.samples[name], categories=name == design.batch_column)
-        for name in design.covariates
-    }
-    columns = score_columns(candidates, cohort.labels, design.groups)
     findings = [
-        *_confounding_findings(columns, cohort, design.batch_column),
-        *_duplicate_findings(duplicates),
+        *_confounding_findings(design, cohort),
+        *_depth_findings(design, samples, cohort.scale),
+        *_replicate_findings(design, duplicates),
+        *_column_findings(design, cohort),
         *_balance_findings(classes),
-        *_depth_findings(samples, cohort, design.groups),
         *_quality_findings(samples),
     ]
-    return Audit(findings=findings, samples=samples, duplicates=duplicates, classes=classes, columns=columns)
+    return Audit(
+        findings=findings, samples=samples, duplicates=duplicates, classes=classes, columns=design.columns
+    )
 
 
-def _sample_table(cohort: Cohort, variable: np.ndarray) -> pd.DataFrame:
-    values, labels = cohort.expression.to_numpy(), cohort.labels.to_numpy()
-    with np.errstate(invalid="ignore"):
-        totals, measured = values.sum(axis=1, dtype=np.float64), np.full(len(values), values.shape[1])
-    if not np.isfinite(totals).all():
-        totals[:], measured[:] = 0, 0
-        for start in range(0, values.shape[1], 512):
-            block = values[:, start : start + 512]
-            finite = np.isfinite(block)
-            totals += block.sum(axis=1, dtype=np.float64, where=finite)
-            measured += np.count_nonzero(finite, axis=1)
-
+def _sample_table(cohort: Cohort, design: Design) -> pd.DataFrame:
+    variable, labels, depths = design.variable, cohort.labels.to_numpy(), design.measures["depth"]
     _, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     residuals = variable - class_means(variable, labels)[places]
     # A member of a small class pulls its class's average towards itself.
@@ -101,48 +88,88 @@ def _sample_table(cohort: Cohort, variable: np.ndarray) -> pd.DataFrame:
         {
             "sample": cohort.expression.index,
             "class": labels,
-            "depth": totals / np.maximum(measured, 1) if cohort.scale == "log" else totals,
-            "missing": 1 - measured / values.shape[1],
+            **design.measures.astype({"detected": int}),
             "distance": distances,
-            "shallow": (cohort.scale == "counts") & (totals < _SHALLOW * np.median(totals)),
+            "shallow": (cohort.scale == "counts") & (depths < _SHALLOW * depths.median()),
             # Six median deviations are four standard ones.
             "outlier": distances > 1 + max(0.5, 6 * np.median(np.abs(distances - 1))),
         }
     )
 
 
-def _confounding_findings(columns: pd.DataFrame, cohort: Cohort, batch: str | None) -> list[str]:
-    findings, others = [], []
-    chance = 1 / len(cohort.classes)
-    for row in columns.itertuples():
-        if row.column == batch and row.determines:
+def _confounding_findings(design: Design, cohort: Cohort) -> list[str]:
+    findings = []
+    for row in design.columns.query("role == 'confounder'").itertuples():
+        if row.column in (DEPTH, DETECTED):
+            continue
+        if row.determines:
             findings.append(
-                f"The label is completely confounded with {batch}: no {batch} holds more than one class. No "
-                "model can tell the biology from the batch here, however well it scores."
+                f"The label is completely confounded with {row.column}: no value of it is shared by two "
+                "classes. A model that is tested on these same batches cannot tell the biology from them. If "
+                "the column only restates the label, ignore it."
             )
-        elif row.column == batch and row.predicts:
+        else:
             findings.append(
-                f"The label is confounded with {batch}, which alone predicts it with a balanced accuracy of "
-                f"{row.balanced_accuracy:.2f} (chance is {chance:.2f}). A model may learn the batch instead "
-                "of the biology: leave one batch out at a time to see."
+                f"The label is {'confounded' if row.predicts else 'unevenly mixed'} with {row.column}, which "
+                f"alone predicts it with a balanced accuracy of {row.balanced_accuracy:.2f} (chance is "
+                f"{1 / len(cohort.classes):.2f}). A signal counts only if it holds among samples that are "
+                "alike in this column."
             )
-        elif row.predicts:
-            others.append(f"{row.column} ({row.balanced_accuracy:.2f})")
-    if others:
+    return findings
+
+
+def _depth_findings(design: Design, samples: pd.DataFrame, scale: Scale) -> list[str]:
+    findings = []
+    for name, column, opening, measure in (
+        (DEPTH, "depth", "The classes have different depths", DEPTH_NAMES[scale]),
+        (DETECTED, "detected", "The classes differ in how many genes are detected", "count"),
+    ):
+        if name in design.confounders:
+            medians = samples.groupby("class")[column].median().sort_values()
+            low, high = (
+                f"{value:,.0f}" if value >= 100 else f"{value:.2g}" for value in medians.iloc[[0, -1]]
+            )
+            findings.append(
+                f"{opening}: the median {measure} is {high} in {medians.index[-1]} and {low} in "
+                f"{medians.index[0]}. Weak genes drop out of shallow samples, and a model can see that, so a "
+                "signal counts only if it holds among samples that are alike in this."
+            )
+    return findings
+
+
+def _replicate_findings(design: Design, duplicates: pd.DataFrame) -> list[str]:
+    # That there are repeats at all is among the design's notices.
+    findings = []
+    if design.alike_classes:
         findings.append(
-            f"The sample sheet predicts {cohort.label} without any genes. Balanced accuracy by column, where "
-            f"chance is {chance:.2f}: {name_some(others)}. A model may be detecting the same thing."
+            f"Classes whose samples are all as alike as replicates: {name_some(design.alike_classes)}. If they "
+            "are from different patients, name the patient column."
+        )
+    if conflicts := (duplicates["first_class"] != duplicates["second_class"]).sum():
+        findings.append(
+            f"Near-identical pairs that differ in class: {conflicts:,}. They are paired samples, or a mix-up."
         )
     return findings
 
 
-def _duplicate_findings(duplicates: pd.DataFrame) -> list[str]:
-    # That there are repeats at all is among the design's notices.
-    conflicts = (duplicates["first_class"] != duplicates["second_class"]).sum()
-    finding = (
-        f"Near-identical pairs that differ in class: {conflicts:,}. They are paired samples, or a mix-up."
+def _column_findings(design: Design, cohort: Cohort) -> list[str]:
+    findings = [describe_defining(design.defining, cohort.label)] if design.defining else []
+    rows = design.columns.query("role == 'covariate' and predicts").itertuples()
+    if others := [f"{row.column} ({row.balanced_accuracy:.2f})" for row in rows]:
+        findings.append(
+            f"The sample sheet predicts {cohort.label} without any genes. Balanced accuracy by column, where "
+            f"chance is {1 / len(cohort.classes):.2f}: {name_some(others)}. A model may be detecting the same "
+            "thing."
+        )
+    return findings
+
+
+def describe_defining(columns: list[str], label: str) -> str:
+    """What the audit and the verdict say of the columns from which the label follows."""
+    verb, each = ("defines", "it is") if len(columns) == 1 else ("each define", "they are")
+    return (
+        f"In the sample sheet, {name_some(columns)} {verb} the label {label}, so {each} no baseline to beat."
     )
-    return [finding] if conflicts else []
 
 
 def _balance_findings(classes: pd.DataFrame) -> list[str]:
@@ -166,25 +193,10 @@ def _balance_findings(classes: pd.DataFrame) -> list[str]:
     return findings
 
 
-def _depth_findings(samples: pd.DataFrame, cohort: Cohort, groups: np.ndarray) -> list[str]:
-    if cohort.scale != "counts":
-        return []
-    findings = []
-    medians = samples.groupby("class")["depth"].median()
-    uneven = medians.max() > 1.5 * medians.min()
-    if uneven and score_columns({"depth": samples["depth"]}, cohort.labels, groups)["predicts"].all():
-        findings.append(
-            f"The classes were sequenced to different depths: a median of {medians.max():,.0f} counts in "
-            f"{medians.idxmax()} and {medians.min():,.0f} in {medians.idxmin()}. Depth is normalised, but "
-            "weak genes still drop out of shallow samples, and a model can see that."
-        )
-    if shallow := samples["shallow"].sum():
-        findings.append(f"Samples with under {_SHALLOW:.0%} of the median depth: {shallow:,}.")
-    return findings
-
-
 def _quality_findings(samples: pd.DataFrame) -> list[str]:
     findings = []
+    if shallow := samples["shallow"].sum():
+        findings.append(f"Samples with under {_SHALLOW:.0%} of the median depth: {shallow:,}.")
     if outliers := samples["outlier"].sum():
         findings.append(
             f"Samples that lie far from the rest of their class: {outliers:,}. They are kept; check them for "

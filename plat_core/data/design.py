@@ -1,44 +1,40 @@
 """Which samples belong together, and what the sample sheet's columns are for."""
 
-import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from plat_core.data.cohort import Cohort, Measurements
 from plat_core.data.components import variable_expression
-from plat_core.data.duplicates import find_duplicates
-from plat_core.data.labels import find_column, is_placeholder, plain_form
+from plat_core.data.confounding import FALSE_ALARMS, cut_into_levels, score_columns
+from plat_core.data.detection import measure_samples
+from plat_core.data.intraclass import Residuals
+from plat_core.data.labels import find_column
+from plat_core.data.patients import find_patients
+from plat_core.data.resampling import Resampling
+from plat_core.data.sheet_columns import (
+    Kind,
+    batch_rank,
+    batch_values,
+    column_kind,
+    column_values,
+    is_measured,
+    repeats,
+)
 from plat_core.errors import InputError
 
-_PERSON = r"patient|subject|donor|individual|participant|person|case|animal|mouse|pt|pat|subj"
-_PATIENT_COLUMN = re.compile(
-    rf"(.* )?({_PERSON})s? ?"
-    r"(id|identifier|no|nr|num|number|code|barcode|name|submitter id|uuid)?( ch1)?|pid|usubjid"
-)
-# The surest signs of a batch come first.
-_BATCH_COLUMNS = [
-    re.compile(rf"\b({words})\d*\b")
-    for words in (
-        "batch|batches|batchid",
-        "plate|flow ?cell|lane|run|chip|slide",
-        "study|dataset|data set|cohort|series",
-        "cent(re|er)|hospital|institution|lab|laboratory|tss|platform|instrument|sequencer|scan date|kit",
-        r"(^|(source|collection|clinical|trial|sequencing) )site",
-    )
-]
-# A patient's barcode in TCGA, TARGET and GTEx starts each of their samples' ids.
-_BARCODE = (
-    r"(?i)^(TCGA[-._]\w\w[-._][a-z0-9]{4}|TARGET[-._]\d\d[-._][a-z0-9]{6}|GTEX[-._][a-z0-9]{4,5})"
-    r"(?:[-._]|$)"
-)
-_ID_COLUMN = re.compile(
-    r"(.* )?(id|identifier|barcode|accession|uuid|index)|samples?( n(o|umber))?|unnamed.*"
-)
-_SURELY_REPEATS = 0.1
+DEPTH, DETECTED = "sample depth", "detected genes"
+"""The names under which these measures stand beside the sheet's columns."""
+
+# A batch that moves the genes need only lean towards a class to lend a model some of its score.
+_LEANING = 0.1
+_UNEVEN_DEPTH, _NEARLY_ALL_GENES = 1.3, 0.85
+# In a short panel, a shift of most genes is likelier biology than depth.
+_FEWEST_GENES_FOR_DEPTH = 100
+_SAMPLES_IN_A_RANGE, _MOST_RANGES = 6, 30
+_SMALLEST_MEAN_STRATUM = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -49,10 +45,24 @@ class Design:
     ----------
     groups : ndarray of int, shape (samples,)
         Samples with one number share a patient or a profile, and stay on one side of every split.
+    patient_column, batch_column : str or None
+        The foremost of each kind. Batches of the second can be left out.
     covariates : list of str
-        The sheet's columns that could serve as predictors, the batch among them.
+        The sheet's columns that could serve as predictors, the technical ones among them.
+    technical : DataFrame
+        The columns and measures that say how the samples were processed, as names or as quantities.
+    confounders : list of str
+        Those of them that go with the label. A signal must hold among samples that are alike in these.
+    defining : list of str
+        The other columns from which the label follows.
+    columns : DataFrame
+        How well each of all these predicts the label, as ``score_columns`` gives it, with its ``role``.
+    alike_classes : list of str
+        Those whose samples may all be replicates of one patient.
     duplicates : DataFrame
         The near-identical pairs, as ``find_duplicates`` gives them.
+    measures : DataFrame
+        As ``measure_samples`` gives it.
     variable : ndarray of shape (samples, genes)
         What the samples were compared on, from ``variable_expression``.
     notices : list of str
@@ -63,169 +73,204 @@ class Design:
     patient_column: str | None
     batch_column: str | None
     covariates: list[str]
+    technical: pd.DataFrame
+    confounders: list[str]
+    defining: list[str]
+    columns: pd.DataFrame
+    alike_classes: list[str]
     duplicates: pd.DataFrame
+    measures: pd.DataFrame
     variable: np.ndarray
     notices: list[str]
 
+    def strata(self, *, without: str | None = None) -> tuple[np.ndarray, list[str]]:
+        """A number for each set of samples that were processed alike, and the columns that say so.
 
-def find_design(cohort: Measurements, *, group: str | None = None, batch: str | None = None) -> Design:
-    """Group samples by patient column, barcode and near-identical profile, and find the batch column.
+        Every confounder counts. Another batch column counts unless it would leave too few samples in a set.
+        """
+        samples = len(self.groups)
+        strata, used = np.zeros(samples, dtype=np.int64), list[str]()
+        others = [name for name, values in self.technical.items() if values.dtype != float]
+        for name in dict.fromkeys([*self.confounders, *others]):
+            levels = cut_into_levels(self.technical[name], min(samples // _SAMPLES_IN_A_RANGE, _MOST_RANGES))
+            crossed = pd.factorize(strata * samples + levels)[0]
+            has_room = _SMALLEST_MEAN_STRATUM * (crossed.max() + 1) <= samples
+            if name != without and (name in self.confounders or has_room):
+                strata, used = crossed, [*used, name]
+        return strata, used
+
+
+def find_design(
+    cohort: Measurements, *, group: str | None = None, batch: str | None = None, ignore: Sequence[str] = ()
+) -> Design:
+    """Find the patients, the batches and the columns that define the label.
 
     Parameters
     ----------
     group, batch : str, optional
-        The columns that name each sample's patient and batch. By default they are recognised by name.
+        The columns that name each sample's patient and batch. Others are still looked for.
+    ignore : sequence of str
+        Columns that play no part. ``"sample depth"`` and ``"detected genes"`` may be among them.
     """
-    sheet, ids = cohort.samples, cohort.expression.index
-    labels = cohort.labels if isinstance(cohort, Cohort) else None
-    others = [column for column in sheet.columns if labels is None or column != labels.name]
-    patient = find_column(sheet.columns, group) if group else guess_patient_column(sheet[others])
-    if patient is not None and patient not in others:
+    is_labelled = isinstance(cohort, Cohort)
+    labels = cohort.labels if isinstance(cohort, Cohort) else pd.Series("", cohort.expression.index, name="")
+    ignored = {find_column([*cohort.samples.columns, DEPTH, DETECTED], name) for name in ignore}
+    group, batch = (find_column(cohort.samples.columns, name) if name else None for name in (group, batch))
+    _check_choices(str(labels.name), group, batch, ignored)
+    names = [name for name in cohort.samples if name != labels.name and name not in ignored]
+    sheet = pd.DataFrame(
+        {name: column_values(cohort.samples[name], categories=True) for name in names}, labels.index
+    )
+    kinds = _find_kinds(sheet, labels, group, batch)
+
+    variable = variable_expression(cohort)
+    patients = find_patients(variable, labels, sheet, kinds)
+    resampling = Resampling.of(patients.groups)
+    sheet = sheet.drop(columns=patients.columns)
+    moving = _columns_that_move_genes(sheet, kinds, variable, labels, patients.groups) if is_labelled else []
+    values = _predictors(sheet, kinds, moving, batch)
+    columns = score_columns(values, labels, resampling)
+    columns["role"] = [
+        _role(row, kinds[row["column"]], values[row["column"]], moving, labels.nunique())
+        for row in columns.to_dict("records")
+    ]
+    measures = measure_samples(cohort)
+    depths = {
+        name: own for name, own in _depths(cohort, measures, variable, labels).items() if name not in ignored
+    }
+    uneven = score_columns(depths, labels, resampling).query("predicts").assign(role="confounder")
+    columns = pd.concat([columns, uneven]).sort_values(
+        "balanced_accuracy", ascending=False, kind="stable", ignore_index=True
+    )
+
+    roles = {role: own.tolist() for role, own in columns.groupby("role")["column"]}
+    confounders = roles.get("confounder", [])
+    others = sorted((name for name in values if name in roles.get("technical", [])), key=batch_rank)
+    ranked = sorted([*confounders, *others], key=lambda name: name != batch)
+    technical = pd.DataFrame({name: (values | depths)[name] for name in ranked}, labels.index)
+    return Design(
+        groups=patients.groups,
+        patient_column=next(iter(patients.columns), None),
+        batch_column=next((name for name in ranked if technical[name].dtype != float), None),
+        covariates=list(values),
+        technical=technical,
+        confounders=confounders,
+        defining=roles.get("defining", []),
+        columns=columns,
+        alike_classes=patients.alike_classes,
+        duplicates=patients.duplicates,
+        measures=measures,
+        variable=variable,
+        notices=patients.notices,
+    )
+
+
+def _check_choices(label: str, group: str | None, batch: str | None, ignored: Collection[str]) -> None:
+    if group == label:
         raise InputError(
-            f"The column {patient!r} is the label, so it cannot also group the samples: a class would never "
+            f"The column {group!r} is the label, so it cannot also group the samples: a class would never "
             "be both trained on and tested. Name the column that says which patient each sample is from."
         )
-    others = [column for column in others if column != patient]
-    batch = find_column(sheet.columns, batch) if batch else guess_batch_column(sheet[others])
-    if labels is not None and batch is not None and batch == labels.name:
+    if batch == label:
         raise InputError(
             f"The column {batch!r} is the label, so it cannot also be the batch. Name the column that says "
             "how or where each sample was processed."
         )
-
-    barcodes = (
-        ids.astype(str).str.extract(_BARCODE, expand=False).str.upper().str.replace(r"[._]", "-", regex=True)
-    )
-    links = {"their barcodes": _links_between_equals(pd.Series(barcodes))}
-    if patient is not None:
-        links[f"the column {patient}"] = _links_between_equals(_texts(sheet[patient]))
-    notices = []
-    for source, pairs in links.items():
-        if len(pairs):
-            samples, patients = _repeats(_connect(pairs, len(ids)))
-            notices.append(
-                f"Going by {source}, {samples:,} samples come from {patients:,} "
-                f"{'patient' if patients == 1 else 'patients'} with several samples. "
-                "A patient's samples stay on one side of every split."
-            )
-
-    variable = variable_expression(cohort)
-    duplicates = find_duplicates(variable)
-    if labels is not None:
-        duplicates, alike = _without_whole_classes(duplicates, labels)
-        notices += alike
-    twins = duplicates[["first", "second"]].to_numpy()
-    if len(twins):
-        samples, sets = _repeats(_connect(twins, len(ids)))
-        notices.append(
-            f"{samples:,} samples have near-identical profiles, "
-            f"in {sets:,} {'set' if sets == 1 else 'sets'}: probably replicates or repeated patients. "
-            "Each set stays on one side of every split."
-        )
-    return Design(
-        groups=_connect(np.vstack([*links.values(), twins]), len(ids)),
-        patient_column=patient,
-        batch_column=batch,
-        covariates=[column for column in others if _can_predict(sheet[column], named=column == batch)],
-        duplicates=duplicates,
-        variable=variable,
-        notices=notices,
-    )
+    if batch is not None and batch == group:
+        raise InputError(f"The column {batch!r} cannot be both the patient and the batch. Choose one.")
+    for name, role in ((label, "label"), (group, "patient column"), (batch, "batch column")):
+        if name in ignored:
+            raise InputError(f"The column {name!r} is the {role}, so it cannot be ignored.")
 
 
-def guess_patient_column(sheet: pd.DataFrame) -> str | None:
-    """The column whose name and values look like patients' ids."""
+def _find_kinds(
+    sheet: pd.DataFrame, labels: pd.Series, group: str | None, batch: str | None
+) -> dict[str, Kind]:
+    kinds = {name: column_kind(sheet[name], str(labels.name), labels.unique()) for name in sheet}
+    if group:
+        kinds = {name: "id" if kind == "patient" else kind for name, kind in kinds.items()} | {
+            group: "patient"
+        }
+    if batch:
+        kinds[batch] = "technical"
+    return kinds
+
+
+def _columns_that_move_genes(
+    sheet: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    variable: np.ndarray,
+    labels: pd.Series,
+    groups: np.ndarray,
+) -> list[str]:
+    """Of the columns that could name batches, those whose patients of one value resemble each other."""
+    names = [
+        name
+        for name in sheet
+        if repeats(sheet[name])
+        and (kinds[name] == "technical" or _could_be_batches(sheet[name], kinds[name]))
+    ]
+    if not names:
+        return []
+    firsts = np.unique(groups, return_index=True)[1]
+    residuals = Residuals(variable[firsts], pd.factorize(labels)[0][firsts])
+    return [name for name in names if residuals.test(sheet[name].iloc[firsts]).p_value < FALSE_ALARMS]
+
+
+def _could_be_batches(texts: pd.Series, kind: Kind) -> bool:
+    """Batches are named, or numbered in turn."""
+    values = column_values(texts)
+    in_turn = values.dtype != float or (not is_measured(texts) and np.ptp(values.dropna()) < values.nunique())
+    return kind in ("id", "unknown") and in_turn
+
+
+def _predictors(
+    sheet: pd.DataFrame, kinds: Mapping[str, Kind], moving: Collection[str], batch: str | None
+) -> dict[str, pd.Series]:
+    """The columns that hold a quantity or repeated names, each in that form."""
     found = {}
-    for column in sheet.columns:
-        if _PATIENT_COLUMN.fullmatch(_words(column)):
-            sizes = _texts(sheet[column]).value_counts()
-            # "Case" or "patient" may just as well head a column of yes and no.
-            if len(sizes) >= 3 and sizes.iloc[0] <= len(sheet) / 2:
-                found[column] = len(sizes)
-    return max(found, key=found.__getitem__, default=None)
+    for name, texts in sheet.items():
+        read = batch_values if kinds[name] == "technical" else column_values
+        values = texts if name == batch or (name in moving and kinds[name] != "technical") else read(texts)
+        is_quantity = values.dtype == float and kinds[name] not in ("id", "patient")
+        if values.nunique() >= 2 and (
+            name == batch or is_quantity or (values.dtype != float and repeats(values))
+        ):
+            found[name] = values
+    return found
 
 
-def guess_batch_column(sheet: pd.DataFrame) -> str | None:
-    """The column whose name and values look like batches."""
-    for pattern in _BATCH_COLUMNS:
-        for column in sheet.columns:
-            if pattern.search(_words(column)) and 2 <= _texts(sheet[column]).nunique() <= len(sheet) / 2:
-                return str(column)
-    return None
-
-
-def column_values(column: pd.Series, *, categories: bool = False) -> pd.Series:
-    """A sheet column as floats if it holds a quantity, else as text. What is missing is NaN either way.
-
-    With ``categories``, numbers are names, as those of batches are.
-    """
-    texts = _texts(column)
-    numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").astype(float)
-    numbers = numbers.where(np.isfinite(numbers))
-    if not categories and numbers.count() >= 0.9 * texts.count() and numbers.nunique() > 6:
-        return numbers
-    return texts
-
-
-def _texts(column: pd.Series) -> pd.Series:
-    """Each value under the first of its spellings, or NaN."""
-    texts = column.astype(str).where(column.notna(), "")
-    first: dict[str, str] = {}
-    spellings = {
-        text: first.setdefault(plain_form(text), text.strip())
-        for text in texts.unique()
-        if not is_placeholder(text)
-    }
-    return texts.map(spellings).astype(object)
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
-def _can_predict(column: pd.Series, *, named: bool) -> bool:
-    values = column_values(column, categories=named)
-    if values.nunique() < 2:
-        return False
-    if named:
-        return True
-    if values.dtype == float:
-        return not any(
-            pattern.fullmatch(_words(str(column.name))) for pattern in (_ID_COLUMN, _PATIENT_COLUMN)
+def _role(row: Mapping, kind: Kind, values: pd.Series, moving: Collection[str], classes: int) -> str:
+    """``confounder``, ``technical``, ``defining`` or ``covariate``, for a row of ``score_columns``."""
+    moves, determines = row["column"] in moving, row["determines"] and row["predicts"]
+    if kind == "technical":
+        return (
+            "confounder"
+            if determines or row["p_value"] < (_LEANING if moves else FALSE_ALARMS)
+            else "technical"
         )
-    return values.nunique() <= values.count() / 2
+    # With one value to a class, nothing in the data can show that a column is not the batch.
+    mirrors = determines and kind != "clinical" and values.nunique() <= classes
+    if mirrors or (moves and (determines or row["p_value"] < _LEANING)):
+        return "confounder"
+    return "defining" if determines else "covariate"
 
 
-def _without_whole_classes(duplicates: pd.DataFrame, labels: pd.Series) -> tuple[pd.DataFrame, list[str]]:
-    """Undo a loose set that is a whole class: a few normal tissues among tumours look just like repeats."""
-    sets = _connect(duplicates[["first", "second"]].to_numpy(), len(labels))
-    notices = []
-    for name in sorted(labels.unique()):
-        own = sets[(labels == name).to_numpy()]
-        loose = (sets[duplicates["first"]] == own[0]) & (duplicates["distance"] > _SURELY_REPEATS)
-        if (own == own[0]).all() and loose.any():
-            duplicates = duplicates[~loose]
-            notices.append(
-                f"The samples of class {name} are much alike, and were taken for different patients. If they "
-                "are replicates of one, that class's scores are too high."
-            )
-    return duplicates.reset_index(drop=True), notices
-
-
-def _links_between_equals(keys: pd.Series) -> np.ndarray:
-    """Pairs of positions that tie each sample to the first with its key."""
-    codes = pd.factorize(keys)[0]
-    _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
-    pairs = np.column_stack([firsts[places], np.arange(len(codes))])
-    return pairs[(codes >= 0) & (pairs[:, 0] != pairs[:, 1])]
-
-
-def _connect(pairs: np.ndarray, samples: int) -> np.ndarray:
-    graph = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(samples, samples))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
-
-
-def _repeats(groups: np.ndarray) -> tuple[int, int]:
-    """How many samples share a group, and how many groups those are."""
-    sizes = np.bincount(groups)
-    return int(sizes[sizes > 1].sum()), int((sizes > 1).sum())
+def _depths(
+    cohort: Measurements, measures: pd.DataFrame, variable: np.ndarray, labels: pd.Series
+) -> dict[str, pd.Series]:
+    """Depth and detected genes, where they could set the classes apart."""
+    is_panel = cohort.scale != "counts" and cohort.expression.shape[1] < _FEWEST_GENES_FOR_DEPTH
+    if cohort.simulated or is_panel or labels.nunique() < 2:
+        return {}
+    measures = measures.set_axis(labels.index)
+    medians = measures["depth"].groupby(labels).median()
+    if cohort.scale == "counts":
+        is_uneven = medians.max() > _UNEVEN_DEPTH * medians.min()
+    else:
+        # Biology raises some genes and lowers others.
+        deep, shallow = (
+            variable[labels == name].mean(axis=0) for name in (medians.idxmax(), medians.idxmin())
+        )
+        is_uneven = np.mean(deep > shallow) >= _NEARLY_ALL_GENES
+    return ({DEPTH: measures["depth"]} if is_uneven else {}) | {DETECTED: measures["detected"]}

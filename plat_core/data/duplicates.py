@@ -2,8 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtr
 
 from plat_core.data.components import leading_directions
+from plat_core.data.preprocessing import spread
 
 _MOST_COPIES = 12
 _NEIGHBOURS = 2 * _MOST_COPIES
@@ -13,6 +17,8 @@ _SHARED_DIRECTIONS = 20
 # biological clusters are commoner than look-alike pairs, so larger sets must be tighter.
 _WIDEST_PAIR, _WIDEST_SET = 0.8, 0.65
 _FALSE_ALARMS = 0.02
+_FAINT_FDR, _MOST_OF_THE_COHORT = 0.05, 0.5
+_SAMPLES_FOR_SPREAD = 200
 _IDENTICAL = 1e-4
 _PAIRS_AT_A_TIME = 2**21
 
@@ -40,7 +46,8 @@ def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
     values = variable[:, : max(256, int(2e10 / samples**2))].copy()
     if samples < 4 or values.shape[1] < _FEWEST_GENES:
         return pd.DataFrame({"first": [], "second": []}, dtype=int).assign(distance=0.0)
-    neighbours, distances = _nearest(_profiles(values))
+    profiles = _profiles(values)
+    neighbours, distances = _nearest(profiles)
 
     # A set of repeats is a small part of the cohort; half of it is a class.
     most = min(_MOST_COPIES - 1, max(1, samples // 4 - 1))
@@ -51,6 +58,7 @@ def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
     wide = gaps < np.minimum(by_chance, np.where(copies == 1, _WIDEST_PAIR, _WIDEST_SET))
     inside = (wide * copies).max(axis=1, keepdims=True)
     identical = distances <= _IDENTICAL
+    inside = np.where(inside > 0, inside, _faint_repeats(profiles, neighbours, distances, most=most))
     first, rank = np.nonzero((np.arange(distances.shape[1]) < inside) | identical)
     shares = np.where(identical, 0, distances / np.take_along_axis(distances, inside, axis=1))
     second = neighbours[first, rank]
@@ -65,6 +73,34 @@ def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
     # Both must agree: an outlier's nearest neighbour is no copy of it.
     pairs = pairs[(pairs["size"] == 2) | (pairs["max"] == 0)]
     return pairs.drop(columns="size").rename(columns={"max": "distance"}).reset_index(drop=True)
+
+
+def _faint_repeats(
+    profiles: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, *, most: int
+) -> np.ndarray:
+    """How many of each sample's nearest neighbours are closer than unrelated samples get, as a column.
+
+    Biology makes such pairs too, but in chains. They count only where most of the cohort falls into sets
+    whose members are all close to each other.
+    """
+    samples = len(profiles)
+    some = profiles[spread(np.arange(samples), _SAMPLES_FOR_SPREAD)]
+    low, middle, high = np.quantile((some @ some.T)[np.triu_indices(len(some), 1)], ndtr([-1, 0, 1]))
+    p_values = ndtr((middle - (1 - distances / 2)) / max((high - low) / 2, 1e-6))
+    # Benjamini and Hochberg's cut, among all pairs.
+    rising = np.sort(p_values, axis=None)
+    passing = rising[rising <= _FAINT_FDR * np.arange(1, rising.size + 1) / (samples * (samples - 1))]
+    close = p_values <= passing.max(initial=-1)
+    sets = connect(np.column_stack([close.nonzero()[0], neighbours[close]]), samples)
+    links, sizes = close.sum(axis=1), np.bincount(sets)
+    is_clique = (sizes > 1) & (np.bincount(sets, weights=links) == sizes * (sizes - 1))
+    return links.clip(max=most)[:, None] * (is_clique[sets].mean() >= _MOST_OF_THE_COHORT)
+
+
+def connect(pairs: np.ndarray, samples: int) -> np.ndarray:
+    """A number for each set of samples that the ``pairs`` of positions tie together."""
+    graph = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(samples, samples))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def _profiles(values: np.ndarray) -> np.ndarray:

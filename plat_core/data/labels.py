@@ -113,7 +113,7 @@ def default_positive(classes: Iterable[object]) -> str:
     classes : iterable
         The two classes, or every sample's label.
     """
-    return max({str(name) for name in classes}, key=lambda name: (_leaning(name), name.casefold(), name))
+    return max({str(name) for name in classes}, key=lambda name: (leaning(name), name.casefold(), name))
 
 
 def plain_form(text: str) -> str:
@@ -144,7 +144,8 @@ def _label_out_of_genes(measurements: Measurements, label: str) -> Measurements:
     )
 
 
-def _leaning(name: str) -> int:
+def leaning(name: str) -> int:
+    """Above 0 for a name such as "tumour" or "yes", below 0 for one such as "control", and otherwise 0."""
     text = class_form(name).replace("_", " ")
     words = set(re.findall(r"[a-z]+|[+-]$|^[01](?=$|:|\.0$)", text))
     if _NEGATION.search(text):

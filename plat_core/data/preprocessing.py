@@ -47,8 +47,18 @@ class Preprocessor:
     def __init__(self, scale: Scale) -> None:
         self.scale = scale
 
-    def fit(self, values: ArrayLike, y: object = None, *, rows: ArrayLike | None = None) -> Self:
-        """Learn from ``values`` (samples × genes), or only from its ``rows``. Labels are not used."""
+    def fit(
+        self,
+        values: ArrayLike,
+        y: object = None,
+        *,
+        rows: ArrayLike | None = None,
+        allowed: np.ndarray | bool = True,
+    ) -> Self:
+        """Learn from ``values`` (samples × genes), or only from its ``rows``. Labels are not used.
+
+        Only the genes of the mask ``allowed`` can be kept.
+        """
         values, rows = _with_rows(values, rows)
         self._fit_depth(values, rows)
         means, usable = [], []
@@ -63,7 +73,7 @@ class Preprocessor:
             block[missing] = 0
             means.append(block.sum(axis=0, dtype=np.float64) / np.maximum(measured, 1))
             usable.append(keep)
-        self.kept_ = np.flatnonzero(np.concatenate(usable))
+        self.kept_ = np.flatnonzero(np.concatenate(usable) & allowed)
         if not len(self.kept_):
             raise InputError(
                 f"None of the {values.shape[1]:,} genes can be learnt from: each is the same in all samples, "
@@ -109,7 +119,8 @@ class Preprocessor:
             self.anchors_ = np.sort(spread(order[profile[order] >= floor], _MOST_ANCHORS))
             self.reference_ = (_TYPICAL_LEVEL * (profile[self.anchors_] / typical) ** 2).astype(np.float32)
 
-    def _depths(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def depths(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """What the ``rows`` of raw values are divided by before their logarithm is taken."""
         if not len(self.anchors_):
             return np.full(len(rows), self.unit_, dtype=np.float32)
         ratios = _cells(values, rows, self.anchors_) / self.reference_
@@ -123,7 +134,7 @@ class Preprocessor:
         self, values: np.ndarray, rows: np.ndarray, genes: np.ndarray
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Log values with NaN for gaps, a few of ``genes`` at a time, so that the work stays in the cache."""
-        depths = self._depths(values, rows)[:, None]
+        depths = self.depths(values, rows)[:, None]
         width = max(64, _BLOCK_CELLS // max(len(rows), 1))
         for start in range(0, len(genes), width):
             place = slice(start, start + width)

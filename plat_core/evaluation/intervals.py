@@ -1,15 +1,20 @@
 """Intervals and paired tests that respect groups and the overlap between folds."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from plat_core.evaluation.metrics import auc_with_influences
+from plat_core.data.cohort import explained_classes
+from plat_core.data.resampling import Resampling
+from plat_core.evaluation.metrics import auc_with_influences, mixed_blocks
 
 _Z = float(ndtri(0.975))
 _RESAMPLES = 400
 _TOO_FEW_FOR_A_VARIANCE = 5
+_MOST_TRIALS_FOR_A_PATIENT = 4
 
 
 @dataclass(frozen=True)
@@ -22,17 +27,40 @@ class Estimate:
     p_value: float
 
 
+def format_interval(low: float, high: float) -> str:
+    """An interval to two decimals, rounded outwards so that it never looks surer than it is."""
+    return f"{math.floor(round(100 * low, 6)) / 100:.2f} to {math.ceil(round(100 * high, 6)) / 100:.2f}"
+
+
 def estimate_auc(
     targets: np.ndarray, probabilities: np.ndarray, *, groups: np.ndarray, folds: np.ndarray | None = None
 ) -> Estimate:
     """The ROC-AUC, with Wilson's interval for the number of trials that has the same variance."""
     area, influences = auc_with_influences(targets, probabilities, folds)
-    variance = _variance(influences, groups, folds)
-    # A perfect score has no variance, and a handful of patients often have too little by luck.
-    sure = _sure_trials(targets, groups)
+    variance = _variance(influences, targets, groups) * _overlap(folds, area)
+    return _wilson(area, variance, _sure_trials(targets, groups))
+
+
+def estimate_auc_within(
+    targets: np.ndarray, probabilities: np.ndarray, *, resampling: Resampling, folds: np.ndarray
+) -> Estimate | None:
+    """``estimate_auc`` between samples of one stratum, or None if a class has too few to be compared with."""
+    sides = [targets == target for target in explained_classes(probabilities.shape[1])]
+    if not all(map(resampling.can_compare, sides)):
+        return None
+    # Each fold has its own model, and only its ranks mean the same as another's.
+    by_fold = pd.DataFrame(probabilities).groupby(folds)
+    ranks = ((by_fold.rank() - 0.5) / by_fold.transform("count")).to_numpy()
+    area, influences = auc_with_influences(targets, ranks, resampling.strata, pool=False)
+    variance = _variance(influences, targets, resampling.units) * _overlap(folds, area)
+    compared = np.any([rows for side in sides for rows in mixed_blocks(side, resampling.strata)], axis=0)
+    return _wilson(area, variance, _sure_trials(targets[compared], resampling.units[compared]))
+
+
+def _wilson(area: float, variance: float, sure: float) -> Estimate:
+    # A perfect score has no variance, and a handful of patients, or of misses, often have too little by luck.
     trials = area * (1 - area) / variance if variance > 1e-15 else sure
-    if sure <= _TOO_FEW_FOR_A_VARIANCE:
-        trials = min(trials, sure)
+    trials = min(trials, sure if sure <= _TOO_FEW_FOR_A_VARIANCE else _MOST_TRIALS_FOR_A_PATIENT * sure)
     centre = (area + _Z**2 / (2 * trials)) / (1 + _Z**2 / trials)
     reach = _Z * np.sqrt(area * (1 - area) / trials + _Z**2 / (4 * trials**2)) / (1 + _Z**2 / trials)
     p_value = 2 * ndtr(-abs(area - 0.5) * np.sqrt(4 * trials))
@@ -49,7 +77,7 @@ def compare_auc(
 ) -> Estimate:
     """How far the ROC-AUC of the probabilities ``first`` is above that of ``second``, on the same samples."""
     (one, own), (other, theirs) = (auc_with_influences(targets, scores, folds) for scores in (first, second))
-    difference, error = one - other, np.sqrt(_variance(own - theirs, groups, folds))
+    difference, error = one - other, np.sqrt(_variance(own - theirs, targets, groups) * _overlap(folds, 0.5))
     if error < 1e-9 and difference:
         error = 0.5 / np.sqrt(_sure_trials(targets, groups))
     p_value = 2 * ndtr(-abs(difference) / error) if difference else 1.0
@@ -58,12 +86,22 @@ def compare_auc(
     )
 
 
-def _variance(influences: np.ndarray, groups: np.ndarray, folds: np.ndarray | None) -> float:
-    """DeLong's variance summed by group, times Nadeau and Bengio's factor for overlapping training parts."""
-    totals = np.bincount(np.unique(groups, return_inverse=True)[1], weights=influences)
+def _variance(influences: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> float:
+    """DeLong's variance, summed by group, with n / (n - 1) for the groups of each class."""
+    members = np.unique(groups, return_inverse=True)[1]
+    counts = np.bincount(np.unique(targets * len(members) + members) // len(members))[targets]
+    totals = np.bincount(members, weights=influences * np.sqrt(counts / np.maximum(counts - 1, 1)))
+    return float(totals @ totals)
+
+
+def _overlap(folds: np.ndarray | None, area: float) -> float:
+    """How much the variance grows because each fold's test samples train the other folds' models.
+
+    At chance it is Nadeau and Bengio's 1 + k / (k - 1). The 1 is owed to fitted noise, and fades as more of
+    the score is signal; ``benchmarks/verdict.py`` measures the intervals' coverage.
+    """
     count = 1 if folds is None else len(np.unique(folds))
-    overlap = 1 + count / (count - 1) if count > 1 else 1
-    return float(overlap * totals @ totals * len(totals) / max(len(totals) - 1, 1))
+    return 4 * area * (1 - area) + count / (count - 1) if count > 1 else 1
 
 
 def _sure_trials(targets: np.ndarray, groups: np.ndarray) -> float:

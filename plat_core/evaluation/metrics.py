@@ -43,7 +43,7 @@ def score_calls(confusion: np.ndarray) -> dict[str, float]:
     chosen = [1] if len(confusion) == 2 else true > 0
     return {
         "accuracy": float(hits.sum() / true.sum()),
-        "balanced_accuracy": float(by_class["sensitivity"][true > 0].mean()),
+        "balanced_accuracy": float(by_class["sensitivity"][true > 0].mean()) if others.all() else np.nan,
     } | {name: float(values[chosen].mean()) for name, values in by_class.items()}
 
 
@@ -80,16 +80,19 @@ def roc_auc(targets: np.ndarray, probabilities: np.ndarray, folds: np.ndarray | 
 
 
 def auc_with_influences(
-    targets: np.ndarray, probabilities: np.ndarray, folds: np.ndarray | None = None
+    targets: np.ndarray, probabilities: np.ndarray, folds: np.ndarray | None = None, *, pool: bool = True
 ) -> tuple[float, np.ndarray]:
-    """``roc_auc``, and each sample's pull on it, from which DeLong's variance follows."""
+    """``roc_auc``, and each sample's pull on it, from which DeLong's variance follows.
+
+    Without ``pool``, samples of different folds are not compared however few have a rival in their own.
+    """
     areas, influences = [], []
     for target in explained_classes(probabilities.shape[1]):
         inside = targets == target
         if inside.all() or not inside.any():
             continue
         wins, pairs = np.zeros((2, len(targets)))
-        for rows in comparable_rows(inside, folds):
+        for rows in (comparable_rows if pool else mixed_blocks)(inside, folds):
             for side, sign in ((rows & inside, 1), (rows & ~inside, -1)):
                 own, rivals = (
                     sign * probabilities[side, target],
@@ -102,9 +105,16 @@ def auc_with_influences(
     return (float(np.mean(areas)), np.mean(influences, axis=0)) if areas else (np.nan, np.zeros(len(targets)))
 
 
+def mixed_blocks(inside: np.ndarray, blocks: np.ndarray | None) -> list[np.ndarray]:
+    """A mask for each block that holds samples of both sides."""
+    return (
+        [] if blocks is None else [blocks == each for each in np.intersect1d(blocks[inside], blocks[~inside])]
+    )
+
+
 def comparable_rows(inside: np.ndarray, folds: np.ndarray | None) -> list[np.ndarray]:
     """The folds that hold both sides. If most of a side has no rival in its fold, all samples are one pool."""
-    mixed = [] if folds is None else [folds == fold for fold in np.intersect1d(folds[inside], folds[~inside])]
+    mixed = mixed_blocks(inside, folds)
     covered = np.sum(mixed, axis=0)
     if mixed and min(covered[inside].mean(), covered[~inside].mean()) >= 0.25:
         return mixed

@@ -38,8 +38,9 @@ def predict_from_genes(fold: Fold, genes: np.ndarray) -> np.ndarray:
 
 def score_against(splits: Splits, probabilities: np.ndarray, reference: np.ndarray) -> dict[str, float]:
     """``roc_auc`` between ``low`` and ``high``, and its paired ``change`` from a reference's, likewise."""
-    area = estimate_auc(splits.targets, probabilities, groups=splits.groups, folds=splits.folds)
-    change = compare_auc(splits.targets, probabilities, reference, groups=splits.groups, folds=splits.folds)
+    design = {"groups": splits.resampling.units, "folds": splits.folds}
+    area = estimate_auc(splits.targets, probabilities, **design)
+    change = compare_auc(splits.targets, probabilities, reference, **design)
     changes = {"change": change.value, "change_low": change.low, "change_high": change.high}
     return {"roc_auc": area.value, "low": area.low, "high": area.high} | changes
 
@@ -112,7 +113,7 @@ def _turns(fold: Fold, generator: np.random.Generator) -> np.ndarray:
 
     So smaller cohorts lie within larger ones, with the same mix of classes and a few patients of each.
     """
-    members = np.unique(fold.training_groups, return_inverse=True)[1]
+    members = np.unique(fold.training_resampling.patients, return_inverse=True)[1]
     turns = np.ones(members.max() + 1)
     # The rarest class comes last, so a patient of two classes takes the turn of the rarer.
     for target in np.argsort(-fold.shares, kind="stable"):

@@ -1,15 +1,14 @@
 """Predictors so simple that a model which does not beat them has found nothing of its own."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from plat_core.data.correlation import correlate
-from plat_core.data.design import Design, column_values
+from plat_core.data.design import DEPTH, DETECTED, Design
+from plat_core.data.sheet_columns import column_values
 from plat_core.evaluation.splits import Fold
-from plat_core.evaluation.verdict import BATCH, COLUMNS
+from plat_core.evaluation.verdict import BATCH, COLUMNS, DEPTH_ALONE
 from plat_core.models.baselines import RidgeClassifier
 
 _MOST_LEVELS = 200
@@ -27,18 +26,32 @@ def predict_from_best_gene(fold: Fold) -> tuple[np.ndarray, int]:
     return model.predict_proba((test - centre) / spread), int(fold.preprocessor.kept_[best])
 
 
-def reference_columns(design: Design) -> dict[str, list[str]]:
-    """The sheet's columns that the references ``BATCH`` and ``COLUMNS`` predict from, if they have any."""
-    batch = [design.batch_column] if design.batch_column else []
-    columns = {BATCH: batch, COLUMNS: [column for column in design.covariates if column not in batch]}
-    return {name: chosen for name, chosen in columns.items() if chosen}
+def reference_columns(
+    design: Design, sheet: pd.DataFrame, *, left_out: str | None
+) -> dict[str, pd.DataFrame]:
+    """The values that the references ``BATCH``, ``DEPTH_ALONE`` and ``COLUMNS`` predict from, if they have any.
+
+    The column whose batches are ``left_out`` is in none, since it is the same throughout a test fold.
+    """
+    depths = [name for name in design.confounders if name in (DEPTH, DETECTED)]
+    batches = dict.fromkeys([design.batch_column, *design.confounders])
+    others = {
+        name: column_values(sheet[name])
+        for name in design.covariates
+        if name not in (*design.technical, *design.defining)
+    }
+    references = {
+        BATCH: design.technical[[name for name in batches if name not in (None, left_out, *depths)]],
+        DEPTH_ALONE: design.technical[depths],
+        COLUMNS: pd.DataFrame(others),
+    }
+    return {name: values for name, values in references.items() if values.shape[1]}
 
 
-def encode_columns(sheet: pd.DataFrame, columns: Sequence[str], *, categories: bool = False) -> np.ndarray:
-    """Sheet columns as numbers: a quantity as it is, and an indicator for each value of anything else."""
+def encode_columns(columns: pd.DataFrame) -> np.ndarray:
+    """Columns as numbers: a quantity as it is, and an indicator for each value of anything else."""
     parts = []
-    for column in columns:
-        values = column_values(sheet[column], categories=categories)
+    for _, values in columns.items():
         if values.dtype == float:
             parts.append(values.to_numpy()[:, None])
         else:
@@ -48,5 +61,7 @@ def encode_columns(sheet: pd.DataFrame, columns: Sequence[str], *, categories: b
 
 
 def predict_from_columns(fold: Fold, encoded: np.ndarray) -> np.ndarray:
-    model = RidgeClassifier().fit(encoded[fold.training_rows], fold.training_targets, fold.training_groups)
+    model = RidgeClassifier().fit(
+        encoded[fold.training_rows], fold.training_targets, fold.training_resampling
+    )
     return model.predict_proba(encoded[fold.test_rows])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.evaluation.grid import GRID, distinct
 from plat_core.evaluation.metrics import roc_auc
 from plat_core.inference.scores import standardise, to_probabilities
@@ -46,12 +46,14 @@ def search_recipe(options: ModelOptions) -> Recipe:
 
 
 def prepare_trials(
-    values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None, *, options: ModelOptions
+    values: np.ndarray, targets: np.ndarray, resampling: Resampling | None = None, *, options: ModelOptions
 ) -> list[Trial]:
     """A trial for each of five folds of log values (samples, genes), standardised from its training part."""
     recipe, device = search_recipe(options), choose_device(options.device, cells=values.size)
     generator = np.random.default_rng(options.random_state)
-    folds = assign_folds(targets, groups, folds=_FOLDS, seed=options.random_state)
+    folds = (resampling or Resampling.of(range(len(targets)))).folds(
+        targets, count=_FOLDS, seed=options.random_state
+    )
     trials = []
     for fold in np.unique(folds):
         tested = folds == fold
@@ -92,10 +94,10 @@ def run_trials(sizes: PLATSizes, trials: Sequence[Trial], *, options: ModelOptio
 
 
 def search_sizes(
-    values: np.ndarray, targets: np.ndarray, groups: np.ndarray | None = None, *, options: ModelOptions
+    values: np.ndarray, targets: np.ndarray, resampling: Resampling | None = None, *, options: ModelOptions
 ) -> pd.DataFrame:
     """The mean ROC-AUC over five folds for each ``branches``, ``dim`` and ``heads`` of the grid."""
-    trials = prepare_trials(values, targets, groups, options=options)
+    trials = prepare_trials(values, targets, resampling, options=options)
     areas = {
         sizes: pd.Series(run_trials(sizes, trials, options=options)).mean()
         for sizes in dict.fromkeys(map(distinct, GRID))

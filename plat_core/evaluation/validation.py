@@ -28,7 +28,7 @@ def fit_fold(name: str, options: ModelOptions, fold: Fold, monitor: Monitor | No
     # Preprocessing a compendium once more for each model costs little, and a third copy of it may not fit.
     overwrite = fold.splits.values.size > _MOST_CELLS_TO_COPY
     values = fold.spare_training_values() if overwrite else fold.training_values
-    data = values, fold.training_targets, fold.training_groups
+    data = values, fold.training_targets, fold.training_resampling
     search = None
     if options.search and name == "plat":
         search = search_sizes(*data, options=options)

@@ -1,36 +1,78 @@
 """Say in plain words whether the label can be predicted, and whether it takes this model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pandas as pd
 
+from plat_core.data.audit import describe_defining
+from plat_core.data.design import DEPTH, DETECTED
 from plat_core.errors import name_some
+from plat_core.evaluation.batch_calls import failed_calls
+from plat_core.evaluation.caution import Caution
+from plat_core.evaluation.intervals import format_interval
 from plat_core.models.registry import model_title
 
-CHANCE, BEST_GENE, BATCH, COLUMNS = "chance", "best_gene", "batch", "columns"
-_TITLES = {
+CHANCE, BEST_GENE, COLUMNS = "chance", "best_gene", "columns"
+BATCH, DEPTH_ALONE = "batch", "depth"
+WITHIN = "within_strata"
+"""Stands in the place of a reference for the model's own AUC among samples that were processed alike."""
+
+_SIMPLER = {
     "ridge": "ridge regression",
     BEST_GENE: "the best single gene",
-    BATCH: "the batch alone",
     COLUMNS: "the other sheet columns alone",
 }
-_AS_GOOD = 0.02
-_CONFOUNDED = 0.7
-"""The share of a model's lead over chance that the batch alone must have, to cast doubt on it."""
+_TITLES = _SIMPLER | {BATCH: "the batch alone", DEPTH_ALONE: "sequencing depth alone"}
+_AS_GOOD = 0.05
+"""The most AUC that a model may still have in hand over something that is called as good."""
+_OWN_P, _SHUFFLED_P, _LEANING_P = 0.05, 0.02, 0.3
+# To clear a score that a confounder is already known to raise takes more.
+_OWN_P_WITHIN, _SHUFFLED_P_WITHIN = 0.002, 0.01
+_LEAD_KEPT = 0.5
+_USEFUL = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """What the verdict needs of a run's cohort, whatever the model.
+
+    Attributes
+    ----------
+    p_value : float, optional
+        Of the genes' association with the label, against labels that are shuffled within ``strata``.
+    strata : list of str
+        The columns and measures within which samples are compared.
+    confounders, defining, alike_classes : list of str
+        As in ``Design``, but without a confounder whose batches are ``left_out``.
+    """
+
+    p_value: float | None = None
+    strata: list[str] = field(default_factory=list)
+    confounders: list[str] = field(default_factory=list)
+    defining: list[str] = field(default_factory=list)
+    alike_classes: list[str] = field(default_factory=list)
+    left_out: str | None = None
 
 
 @dataclass(frozen=True)
 class Verdict:
     """A headline and the evidence for it, as plain text.
 
-    ``outcome`` is ``none`` if the model is not above chance, ``confounded`` if the batch may explain it,
-    ``simpler`` if something simpler is as good, and ``clear`` otherwise.
+    Attributes
+    ----------
+    outcome : str
+        ``none`` if the model is not above chance; ``confounded`` if batches, depth or replicates may explain
+        it; ``shifted`` if it ranks a new batch's samples but calls them wrongly; ``simpler`` if it is not
+        clearly better than something simpler; and ``clear`` otherwise.
+    caution : Caution or None
+        There is one for the first two.
     """
 
-    outcome: Literal["none", "confounded", "simpler", "clear"]
+    outcome: Literal["none", "confounded", "shifted", "simpler", "clear"]
     headline: str
     evidence: list[str]
+    caution: Caution | None = None
 
 
 def reference_title(reference: str, names: dict[str, str]) -> str:
@@ -46,11 +88,11 @@ def format_p(p_value: float) -> str:
 def judge(
     model: str,
     comparisons: pd.DataFrame,
-    confounders: pd.DataFrame,
+    context: Context,
     *,
     label: str,
     names: dict[str, str],
-    across_batches: bool,
+    calls: pd.DataFrame | None = None,
 ) -> Verdict:
     """Weigh one model's comparisons.
 
@@ -58,72 +100,110 @@ def judge(
     ----------
     comparisons : DataFrame
         A row for each ``model`` and ``reference``, with the reference's ``reference_auc`` and the fields of an
-        ``Estimate``: of the AUC itself against chance, and otherwise of the difference.
-    confounders : DataFrame
-        As ``score_columns`` gives it.
-    across_batches : bool
-        Whether each test fold was made of batches that the model had not seen.
+        ``Estimate``: of the AUC itself for ``CHANCE`` and ``WITHIN``, and otherwise of the difference.
+    calls : DataFrame, optional
+        The model's ``count_calls``, where batches were left out.
     """
     rows = {row.reference: row for row in comparisons[comparisons["model"] == model].itertuples()}
-    title, own = model_title(model), rows.pop(CHANCE)
-    score = f"AUC {own.value:.2f}, 95% interval {own.low:.2f} to {own.high:.2f}"
-    simpler = {name: row for name, row in rows.items() if name in _TITLES}
-    evidence = [
-        f"{'Better' if own.low > 0.5 else 'Not clearly better'} than chance ({score}; {format_p(own.p_value)}).",
-        *(_compare(row, reference_title(name, names)) for name, row in simpler.items()),
-    ]
-    batch = names.get(BATCH)
-    same = confounders.loc[confounders["determines"] & confounders["predicts"], "column"].tolist()
-    if twins := [column for column in same if column != batch]:
-        evidence.append(
-            f"{label} follows wholly from {name_some(twins)} in the sample sheet. If that says how or where "
-            "the samples were processed, the model may have learnt the batch instead of the biology."
-        )
+    title, own, within = model_title(model), rows[CHANCE], rows.get(WITHIN)
+    evidence = [_against_chance(own, context)]
+    if within:
+        evidence.append(f"Among samples that are alike in {name_some(context.strata)}: {_score(within)}.")
+    evidence += [_compare(row, reference_title(name, names)) for name, row in rows.items() if name in _TITLES]
+    if calls is not None:
+        evidence.append(_describe_calls(calls))
+    if context.defining:
+        evidence.append(describe_defining(context.defining, label))
 
-    if batch in same:
-        headline = (
-            f"The label {label} cannot be told apart from the batch ({batch}): no batch holds more than one class. "
-            f"{title}'s score ({score}) may reflect how the samples were processed, and not their biology."
-        )
-        if not across_batches:
-            return Verdict("confounded", headline, evidence)
-        evidence.append(
-            "No batch holds more than one class, but each was tested by a model that had not seen it."
-        )
-    if not own.low > 0.5:
+    if not _beats_chance(own, context):
         headline = f"These data do not show that {title} can predict {label}: "
-        headline += f"it is not clearly better than chance ({score})."
-        return Verdict("none", headline, evidence)
+        headline += f"it is not clearly better than chance ({_score(own)})."
+        if own.high >= _USEFUL:
+            headline += " There are too few patients to rule a useful signal out."
+        return Verdict("none", headline, evidence, Caution.no_signal(title))
+    if doubt := _doubt(title, label, own, within, context):
+        return Verdict("confounded", doubt[0], evidence, doubt[1])
+    if calls is not None and len(failed := failed_calls(calls, own.value)):
+        misses = (f"{row['share']:.0%} of {row['class']} in {row['batch']}" for _, row in failed.iterrows())
+        headline = (
+            f"{title} ranks the samples of a new batch by {label} ({_score(own)}), but its calls do not carry "
+            f"over: it finds {name_some(misses, most=3)}."
+        )
+        return Verdict("shifted", headline, evidence)
 
-    as_good = [name for name, row in simpler.items() if row.low <= 0]
-    headline = f"{title} predicts {label} {_how_well(own.value)} ({score})"
-    # A model can outscore the batch alone and still have learnt nothing but the batches.
-    by_batch = BATCH in simpler and simpler[BATCH].reference_auc - 0.5 >= _CONFOUNDED * (own.value - 0.5)
-    if by_batch and not across_batches and confounders.set_index("column")["predicts"].get(batch):
-        headline += (
-            f", but the batch alone ({batch}) scores {simpler[BATCH].reference_auc:.2f}. "
-            "Leave one batch out to see whether the signal is biology."
-        )
-        return Verdict("confounded", headline, evidence)
-    if as_good:
-        return Verdict(
-            "simpler",
-            f"{headline}. {_simpler_way({name: simpler[name] for name in as_good}, names)}",
-            evidence,
-        )
+    headline = f"{title} predicts {label} {_how_well(min(own.value, (within or own).value))} ({_score(own)}"
+    headline += f"; {within.value:.2f} when allowing for {_cause(context)})" if within else ")"
+    if rivals := {name: row for name, row in rows.items() if name in _SIMPLER and row.low <= 0}:
+        return Verdict("simpler", f"{headline}. {_simpler_way(rivals, names)}", evidence)
     return Verdict("clear", f"{headline}, and better than each simpler alternative.", evidence)
+
+
+def _beats_chance(row: Any, context: Context, own_p: float = _OWN_P, shuffled_p: float = _SHUFFLED_P) -> bool:
+    """By the AUC's own interval, or else by the genes' test if the AUC leans the same way.
+
+    In a small cohort the AUC is too noisy to show most real signals, and the test is not.
+    """
+    genes_differ = context.p_value is not None and context.p_value <= shuffled_p
+    return row.value > 0.5 and row.p_value < (_LEANING_P if genes_differ else own_p)
+
+
+def _holds_within(own: Any, within: Any, context: Context) -> bool:
+    keeps_lead = within.value - 0.5 >= _LEAD_KEPT * (own.value - 0.5)
+    return keeps_lead and _beats_chance(within, context, _OWN_P_WITHIN, _SHUFFLED_P_WITHIN)
+
+
+def _doubt(title: str, label: str, own: Any, within: Any, context: Context) -> tuple[str, Caution] | None:
+    """The headline and the caution, if something other than biology may explain the score."""
+    if context.confounders and not (within and _holds_within(own, within, context)):
+        cause = _cause(context)
+        reason = (
+            f"The label {label} goes with {cause}, and allowing for that leaves an AUC of {within.value:.2f}."
+            if within
+            else f"In these data the label {label} cannot be told apart from {cause}."
+        )
+        doubt = "may reflect how the samples were processed, and not their biology"
+        return f"{reason} {title}'s score ({_score(own)}) {doubt}.", Caution.confounded(title, cause)
+    if context.alike_classes:
+        headline = (
+            f"The samples of {name_some(context.alike_classes)} are as alike as replicates, so {title}'s score "
+            f"({_score(own)}) may rest on one patient. If they are from several, name the patient column."
+        )
+        return headline, Caution.one_patient(title, context.alike_classes)
+    return None
+
+
+def _cause(context: Context) -> str:
+    measures = [name for name in context.confounders if name in (DEPTH, DETECTED)]
+    columns = [name for name in context.confounders if name not in measures]
+    depth = "sequencing depth" if DEPTH in measures else "depth (the number of detected genes)"
+    return " and ".join([f"the batch ({name_some(columns)})"] * bool(columns) + [depth] * bool(measures))
+
+
+def _score(row: Any) -> str:
+    return f"AUC {row.value:.2f}, 95% interval {format_interval(row.low, row.high)}"
+
+
+def _against_chance(own: Any, context: Context) -> str:
+    opening = "Better" if _beats_chance(own, context) else "Not clearly better"
+    sentence = f"{opening} than chance ({_score(own)}; {format_p(own.p_value)})."
+    if context.p_value is None:
+        return sentence
+    relation = "follow" if context.p_value <= _SHUFFLED_P else "do not clearly follow"
+    within = f" within {name_some(context.strata)}" if context.strata else ""
+    return (
+        f"{sentence} The genes {relation} the real labels more closely than labels that are shuffled{within} "
+        f"({format_p(context.p_value)})."
+    )
 
 
 def _simpler_way(rows: dict[str, Any], names: dict[str, str]) -> str:
     """Name the simpler predictors that come off best against the model."""
-    better = [name for name, row in rows.items() if row.high < 0]
-    level = [name for name, row in rows.items() if row.value < _AS_GOOD]
-    if better:
-        opening, found = "Something simpler does better:", better
-    elif level:
-        opening, found = "Something simpler is as good:", level
+    if found := [name for name, row in rows.items() if row.high < 0]:
+        opening = "Something simpler does better:"
+    elif found := [name for name, row in rows.items() if row.high <= _AS_GOOD]:
+        opening = "Something simpler is as good:"
     else:
-        opening, found = "A simpler model may be as good: it is not clearly better than", list(rows)
+        opening, found = "These data cannot tell whether it beats something simpler:", list(rows)
     titles = (_TITLES[name] if name == COLUMNS else reference_title(name, names) for name in found)
     return f"{opening} {'; '.join(titles)}."
 
@@ -135,10 +215,17 @@ def _how_well(area: float) -> str:
 
 
 def _compare(row: Any, title: str) -> str:
-    relation = (
-        "Better than" if row.low > 0 else "Worse than" if row.high < 0 else "Not clearly different from"
-    )
+    if row.low > 0 or row.high < 0:
+        relation = "Better than" if row.low > 0 else "Worse than"
+    else:
+        relation = "No better than" if row.high <= _AS_GOOD else "Cannot be told from"
     return (
         f"{relation} {title}: AUC {row.reference_auc + row.value:.3f} against {row.reference_auc:.3f} "
         f"(difference {row.low:+.3f} to {row.high:+.3f}; {format_p(row.p_value)})."
     )
+
+
+def _describe_calls(calls: pd.DataFrame) -> str:
+    shares = (calls["found"] / calls["samples"]).groupby(calls["class"])
+    ranges = (f"{own.min():.0%} to {own.max():.0%} of {name}" for name, own in shares)
+    return f"From one left-out batch to another, its calls find {name_some(ranges)}."

@@ -1,86 +1,143 @@
-"""Whether each gene goes with the label at all, whatever a model makes of it."""
+"""Whether the genes go with the label at all, whatever a model makes of them. All of it is within strata."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtr
 
 from plat_core.data.cohort import explained_classes
-from plat_core.data.correlation import correlate
-from plat_core.evaluation.permutation import shuffle_targets
+from plat_core.data.correlation import centre, contrast_weights, correlate, level_means
+from plat_core.data.false_discovery import benjamini_hochberg
+from plat_core.data.resampling import Resampling
+from plat_core.evaluation.splits import Fold
 
-SHUFFLES = 100
+SHUFFLES = 200
 _CAUTION = 0.85
 _BLOCK_CELLS = 2**19
+_SQUARINGS = 4
+# It makes a shuffle that repeats the real labels count as a tie, whatever the rounding.
+_MARGIN = 1e-4
 
 
-def t_test(values: np.ndarray, inside: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each column's two-sided p-value for the samples ``inside`` against the rest, by patient.
+@dataclass(frozen=True, eq=False)
+class Association:
+    """What ``associate`` found.
 
-    A patient's samples on one side count as one, their mean, and patients on both sides are paired. The
-    p-value is the larger of Welch's and Student's: with a small class, Welch's is fooled by a gene that is
-    silent in all of it, and Student's by one outlier in it.
+    Attributes
+    ----------
+    p_value : float
+        Of the hypothesis that no gene goes with the label.
+    genes : list of DataFrame
+        For each explained class, a row for each gene: the ``difference`` of its mean log value from the other
+        samples', the ``p_value`` and ``fdr`` of ``t_test``, and its ``local_fdr``.
     """
-    members = np.unique(groups, return_inverse=True)[1]
-    patients = members.max() + 1
-    sides = [_patient_means(members, side) for side in (inside, ~inside)]
-    sizes = np.array([len(present) for present, _ in sides])
-    if sizes.min() < 2:
+
+    p_value: float
+    genes: list[pd.DataFrame]
+
+
+def associate(fold: Fold, *, seed: int = 0) -> Association:
+    """Test the fold's training genes together and one by one, against one set of shuffled labels."""
+    values, targets, resampling = fold.training_values, fold.training_targets, fold.training_resampling
+    labels = np.vstack([targets, resampling.shuffles(targets, SHUFFLES, np.random.default_rng(seed))]).T
+    totals, tables = np.zeros((_SQUARINGS, SHUFFLES + 1)), []
+    for target in explained_classes(len(fold.splits.classes)):
+        inside = targets == target
+        strengths = np.abs(correlate(values, labels == target, resampling.strata))
+        strengths *= resampling.can_compare(inside)
+        totals += _power_sums(strengths)
+        weights = contrast_weights(inside, resampling.strata_for(inside)).astype(values.dtype)
+        p_values = pd.Series(t_test(values, inside, resampling))
+        rising = p_values.sort_values()
+        columns = {
+            "difference": weights @ values,
+            "p_value": p_values,
+            "fdr": pd.Series(benjamini_hochberg(rising.to_numpy()), rising.index),
+            "local_fdr": local_fdr(strengths),
+        }
+        tables.append(pd.DataFrame(columns))
+    return Association(_adaptive_p_value(totals), tables)
+
+
+def _power_sums(strengths: np.ndarray) -> np.ndarray:
+    """Each row's sums of r to the powers 2, 4, 8 and 16, which suit ever sparser signals."""
+    powers, sums = np.square(strengths), []
+    for _ in range(_SQUARINGS):
+        sums.append(powers.sum(axis=1, dtype=np.float64))
+        # Numbers too small for single precision would be a hundred times slower to multiply.
+        np.square(np.maximum(powers, 1e-18, out=powers), out=powers)
+    return np.array(sums)
+
+
+def _adaptive_p_value(totals: np.ndarray) -> float:
+    """The adaptive sum of powered scores test, for (powers, labellings) with the real labelling first.
+
+    A labelling is scored by its best rank under any power, so choosing the power is part of what is shuffled.
+    """
+    ranks = (totals[:, None, :] >= totals[:, :, None] * (1 - _MARGIN)).sum(axis=2)
+    scores = ranks.min(axis=0) + ranks.mean(axis=0) / (ranks.shape[1] + 1)
+    return float(np.mean(scores <= scores[0]))
+
+
+def local_fdr(strengths: np.ndarray) -> np.ndarray:
+    """Each gene's chance of being a fluke, from correlations (labellings, genes) with the real one first.
+
+    At each strength, it is the number of genes that shuffled labels put there over the number that the real
+    labels do, smoothed so that it never rises with the strength.
+    """
+    order = np.argsort(-strengths[0], kind="stable")
+    bars = strengths[0, order] * (1 - _MARGIN)
+    as_strong = np.array(
+        [len(row) - row.searchsorted(bars) for row in np.sort(strengths[1:], axis=1)], np.int32
+    )
+    # A list gets cut where it looks luckiest, so the mean alone would promise a little too much.
+    expected = np.maximum(
+        as_strong.mean(axis=0) + 1 / len(as_strong), np.quantile(as_strong, _CAUTION, axis=0)
+    )
+    return isotonic_regression(np.diff(expected, prepend=0)).x.clip(max=1)[np.argsort(order)]
+
+
+def t_test(values: np.ndarray, inside: np.ndarray, resampling: Resampling) -> np.ndarray:
+    """Each column's two-sided p-value for the samples ``inside`` against the rest, within strata.
+
+    A unit's samples on one side count as one, their mean, and units on both sides are paired. The p-value is
+    the larger of Welch's and Student's: with a small class, Welch's is fooled by a gene that is silent in all
+    of it, and Student's by one outlier in it. With several strata, these are the tests of a regression with a
+    term for each, by its HC2 and its ordinary standard error.
+    """
+    keys = np.column_stack([resampling.strata, resampling.units, inside])
+    cells, cell_of_sample = np.unique(keys, axis=0, return_inverse=True)
+    # A stratum of one class says nothing.
+    used = centre(cells[:, 2].astype(float), cells[:, 0]) != 0
+    strata, units, side = (np.unique(column, return_inverse=True)[1] for column in cells[used].T)
+    if not resampling.can_compare(inside) or np.bincount(side, minlength=2).min() < 2:
         return np.ones(values.shape[1])
+    contrast, weights = centre(side.astype(float), strata), contrast_weights(side == 1, strata)
+    leverages = 1 / np.bincount(strata)[strata] + contrast * weights
+    factors = weights / np.sqrt(np.maximum(1 - leverages, 1e-9))
+    squares = np.array([weights**2 * (side == each) for each in (0, 1)])
+    sizes = squares.sum(axis=1) ** 2 / np.square(squares).sum(axis=1)
+    freedom, repeats = len(side) - strata.max() - 2, np.bincount(units)
+
     width, blocks = max(64, _BLOCK_CELLS // len(values)), []
     for start in range(0, values.shape[1], width):
-        block = values[:, start : start + width].astype(np.float64)
-        pulls, differences, variances = np.zeros((patients, block.shape[1])), np.zeros(block.shape[1]), []
-        for sign, size, (present, averaging) in zip((1, -1), sizes, sides, strict=True):
-            means = sign * averaging @ block
-            differences += means.mean(axis=0)
-            own = (means - means.mean(axis=0)) / np.sqrt(size * (size - 1))
-            pulls[present] += own
-            variances.append(np.einsum("ij,ij->j", own, own) + 1e-30)
-        apart = np.sum(variances, axis=0)
-        pooled = sizes * (sizes - 1) @ variances / (sizes.sum() - 2) * (1 / sizes).sum()
-        welch = np.abs(differences) / np.sqrt(np.einsum("ij,ij->j", pulls, pulls) + 1e-18)
+        means = level_means(values[:, start : start + width].astype(np.float64), cell_of_sample)[used]
+        differences = weights @ means
+        residuals = centre(means, strata) - np.outer(contrast, differences)
+        pulls = level_means(factors[:, None] * residuals, units)
+        welch = np.abs(differences) / np.sqrt(repeats**2 @ np.square(pulls) + 1e-18)
+        np.square(residuals, out=residuals)
+        variances = np.array([factors**2 * (side == each) for each in (0, 1)]) @ residuals + 1e-30
+        apart, pooled = variances.sum(axis=0), residuals.sum(axis=0) / freedom * (weights @ weights) + 1e-30
         tests = (
-            (welch, apart**2 / (1 / (sizes - 1) @ np.square(variances))),
-            (welch * np.sqrt(apart / pooled), sizes.sum() - 2),
+            (welch, apart**2 / (1 / np.maximum(sizes - 1, 1) @ np.square(variances))),
+            (welch * np.sqrt(apart / pooled), freedom),
         )
-        blocks.append(
-            np.max([2 * stdtr(np.minimum(freedom, patients - 1), -t) for t, freedom in tests], axis=0)
-        )
+        most = max(len(repeats) - 1, 1)
+        blocks.append(np.max([2 * stdtr(np.minimum(own, most), -t) for t, own in tests], axis=0))
     return np.concatenate(blocks)
-
-
-def _patient_means(members: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
-    """The patients who have samples on this side, and the matrix that averages each one's."""
-    present, rows, counts = np.unique(members[side], return_inverse=True, return_counts=True)
-    shape = len(present), len(members)
-    return present, sparse.csr_array((1 / counts[rows], (rows, np.flatnonzero(side))), shape=shape)
-
-
-def chances_of_fluke(
-    values: np.ndarray, targets: np.ndarray, groups: np.ndarray, *, seed: int = 0
-) -> np.ndarray:
-    """The local false-discovery rate, of shape (explained classes, genes), from shuffled labels.
-
-    At each strength of correlation with the class, it is the number of genes that shuffled labels put there
-    over the number that the real labels do, smoothed so that it never rises with the strength.
-    """
-    generator = np.random.default_rng(seed)
-    labels = np.column_stack(
-        [targets, *(shuffle_targets(targets, groups, generator) for _ in range(SHUFFLES))]
-    )
-    chances = []
-    for target in explained_classes(targets.max() + 1):
-        strengths = np.abs(correlate(values, labels == target)).astype(np.float32)
-        order = np.argsort(-strengths[0], kind="stable")
-        # The margin makes a shuffle that repeats the real labels count as a tie, whatever the rounding.
-        bars = strengths[0, order] - 1e-6
-        as_strong = np.array([len(row) - row.searchsorted(bars) for row in np.sort(strengths[1:], axis=1)])
-        # A list gets cut where it looks luckiest, so the mean alone would promise a little too much.
-        expected = np.maximum(as_strong.mean(axis=0) + 1 / SHUFFLES, np.quantile(as_strong, _CAUTION, axis=0))
-        flukes = np.diff(expected, prepend=0)
-        chances.append(isotonic_regression(flukes).x.clip(max=1)[np.argsort(order)])
-    return np.array(chances)
 
 
 def list_fdr(scores: np.ndarray, chances: np.ndarray) -> np.ndarray:

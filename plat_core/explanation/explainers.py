@@ -10,6 +10,7 @@ from plat_core.data.preprocessing import spread
 from plat_core.evaluation.panel import panel_order
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold
+from plat_core.explanation.association import associate
 from plat_core.explanation.genes import CALLED_FDR, RANKINGS, describe_genes, strongest
 from plat_core.explanation.network import view_member
 from plat_core.explanation.shapley import explain
@@ -37,7 +38,8 @@ def rank_with_each(
         of_fold = fit_fold(name, options, fold).model
         probabilities[fold.test_rows] = of_fold.predict_proba(fold.test_values)
     model, kept = fit_fold(name, options, whole).model, whole.preprocessor.kept_
-    genes = describe_genes(model.attributions_, probabilities, whole, pd.RangeIndex(splits.values.shape[1]))
+    columns = pd.RangeIndex(splits.values.shape[1])
+    genes = describe_genes(model.attributions_, probabilities, whole, columns, associate(whole))
     scores = {by: genes[by].to_numpy() for by in RANKINGS} | {
         "t_test": np.log(genes["p_value"].to_numpy() + 1e-300)
     }

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import explained_classes
-from plat_core.data.folds import assign_folds
 from plat_core.evaluation.metrics import trace_curve
 from plat_core.evaluation.panel import score_against
 from plat_core.evaluation.splits import Fold, Splits
@@ -126,14 +125,13 @@ def run_controls(
         progress(number / fits, f"Fold {number + 1} without attention")
         model = BAHClassifier(
             attention=False, epochs=options.epochs, device=options.device, random_state=options.random_state
-        ).fit(fold.training_values, fold.training_targets, fold.training_groups)
+        ).fit(fold.training_values, fold.training_targets, fold.training_resampling)
         unweighted[fold.test_rows] = model.predict_proba(fold.test_values)
 
-    halves = replace(splits, folds=assign_folds(splits.targets, splits.groups, folds=2, seed=0))
     # The attention is trained before the CNN-LSTM and apart from it, so one epoch of that will do.
     reseeded = replace(options, random_state=(options.random_state + 1) % 2**31, epochs=1)
     rankings = []
-    for number, fold in enumerate(itertools.chain([splits.whole()], halves)):
+    for number, fold in enumerate(itertools.chain([splits.whole()], splits.halves(seed=0))):
         progress(
             (len(splits) + number) / fits, f"Half {number} of the patients" if number else "Another seed"
         )

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from plat_core.evaluation.permutation import shuffle_splits
 from plat_core.evaluation.splits import Splits
 
 # A planted gene's expected t. About half such genes then lead a ranking, which is where rankings differ.
@@ -26,9 +25,11 @@ def plant_signal(splits: Splits, *, genes: int, generator: np.random.Generator) 
     """
     sizes = np.bincount(splits.targets)
     chosen = splits.targets == np.abs(sizes - sizes.sum() / 2).argmin()
-    shuffled = shuffle_splits(
-        replace(splits, targets=chosen.astype(int), classes=["Rest", "Chosen"]), generator
-    )
+    # A shuffle within batches would leave the part of the real signal that goes with them.
+    unstratified = replace(splits.resampling, strata=np.zeros_like(splits.targets))
+    shuffled = replace(
+        splits, targets=chosen.astype(int), classes=["Rest", "Chosen"], resampling=unstratified
+    ).shuffled(generator)
 
     whole = splits.whole()
     logs = whole.training_values
@@ -51,4 +52,4 @@ def plant_signal(splits: Splits, *, genes: int, generator: np.random.Generator) 
             splits.scale != "linear"
         )
         values[:, planted] = generator.binomial(reads, kept) + (counts - reads) * kept
-    return replace(shuffled, values=values), planted
+    return replace(shuffled, values=values, resampling=splits.resampling), planted

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import explained_classes
-from plat_core.data.folds import assign_folds
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold
 from plat_core.explanation.association import t_test
@@ -46,19 +45,16 @@ def measure_stability(
         progress(repeat / repeats, f"Seed {repeat + 1} of {repeats}")
         reseeded = replace(options, random_state=seed)
         note("seeds", whole, fit_fold(name, reseeded, whole).model.attributions_)
-        for half in replace(splits, folds=assign_folds(splits.targets, splits.groups, folds=2, seed=seed)):
+        for half in splits.halves(seed):
             model = fit_fold(name, reseeded, half).model
             note("halves", half, model.attributions_)
             sides = [half.training_targets == target for target in explained]
-            p_values = (t_test(half.training_values, side, half.training_groups) for side in sides)
+            p_values = (t_test(half.training_values, side, half.training_resampling) for side in sides)
             note("t_test", half, (np.log(p_value + 1e-300) for p_value in p_values))
             # A marker needs scores of samples that the model has not seen, so it is found in the other half.
-            chances, patients = (
-                model.predict_proba(half.test_values),
-                len(np.unique(splits.groups[half.test_rows])),
-            )
+            chances, tested = model.predict_proba(half.test_values), splits.resampling[half.test_rows]
             markers = (
-                mark(half.test_values, chances[:, target], half.test_targets == target, patients=patients)
+                mark(half.test_values, chances[:, target], half.test_targets == target, tested)
                 for target in explained
             )
             note("marker_halves", half, markers)

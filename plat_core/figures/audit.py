@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from plat_core.data.components import Components
 from plat_core.data.confounding import MISSING
-from plat_core.data.design import column_values
+from plat_core.data.sheet_columns import column_values
 from plat_core.figures import theme
 from plat_core.figures.theme import new_figure, plain
 

@@ -6,16 +6,15 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
 from plat_core.data.cohort import explained_classes
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.errors import InputError
 from plat_core.inference.scores import standardise, to_probabilities
 from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
-from plat_core.models.gene_sequence import choose_genes, order_genes
+from plat_core.models.gene_sequence import choose_genes, find_markers, order_genes
 from plat_core.models.kernel_path import fit_kernel_path
 from plat_core.networks.devices import choose_device
 from plat_core.networks.hybrid import Hybrid
@@ -121,10 +120,7 @@ class BAHClassifier(GeneClassifier):
         return weights.numpy() / len(members)
 
     def _sequences(self, X: ArrayLike) -> Tensor:
-        check_is_fitted(self)
-        values = validate_data(self, X, reset=False, dtype=np.float32, ensure_all_finite="allow-nan")[
-            :, self.genes_
-        ]
+        values = self._validate(X)[:, self.genes_]
         return torch.from_numpy(standardise(values, self.means_[self.genes_], self.scales_[self.genes_]))
 
     def _path_logits(self, values: Tensor) -> np.ndarray:
@@ -136,7 +132,11 @@ class BAHClassifier(GeneClassifier):
         if self.inner_folds not in range(2, 21):
             raise InputError(f"inner_folds must be a whole number from 2 to 20, not {self.inner_folds!r}.")
         genes, generator = (
-            choose_genes(training.values, self.scales_),
+            choose_genes(
+                training.values,
+                self.scales_,
+                find_markers(training.values, training.targets, training.resampling),
+            ),
             np.random.default_rng(self.random_state),
         )
         # A member holds its samples plain, weighted and in the attention's own copy.
@@ -146,7 +146,7 @@ class BAHClassifier(GeneClassifier):
         self.genes_, values = genes[order], torch.from_numpy(chosen.take(order, axis=1))
 
         # The folds depend on the data alone, so the seed moves only the starts and the batches.
-        self.sample_folds_ = assign_folds(training.targets, training.groups, folds=self.inner_folds, seed=0)
+        self.sample_folds_ = training.resampling.folds(training.targets, count=self.inner_folds, seed=0)
         folds = int(self.sample_folds_.max()) + 1
         self.weights_: dict[str, np.ndarray] = {}
         self.variance_shares_: dict[str, np.ndarray] = {}
@@ -154,8 +154,9 @@ class BAHClassifier(GeneClassifier):
         self.left_out_scores_ = np.empty((2, len(values), len(explained_classes(len(self.classes_)))))
         for fold, seed in enumerate(generator.integers(2**63, size=folds).tolist()):
             seen = self.sample_folds_ != fold
-            groups = None if training.groups is None else training.groups[seen]
-            member = self._fit_member(fold, values[seen].to(device), training.targets[seen], groups, seed)
+            member = self._fit_member(
+                fold, values[seen].to(device), training.targets[seen], training.resampling[seen], seed
+            )
             self.weights_ |= {f"{fold}.{name}": part.numpy() for name, part in member.state_dict().items()}
             self.left_out_scores_[:, ~seen] = in_blocks(member, values[~seen], dim=1).numpy()
             if training.monitor:
@@ -175,10 +176,10 @@ class BAHClassifier(GeneClassifier):
         )
 
     def _fit_member(
-        self, fold: int, values: Tensor, targets: np.ndarray, groups: np.ndarray | None, seed: int
+        self, fold: int, values: Tensor, targets: np.ndarray, resampling: Resampling, seed: int
     ) -> Hybrid:
         classes = len(self.classes_)
-        lesson = _hold_back(targets, groups, classes=classes, device=values.device)
+        lesson = _hold_back(targets, resampling, classes=classes, device=values.device)
         attention, setting = None, AttentionSetting()
         if self.attention:
             attention, setting = train_attention(
@@ -238,11 +239,9 @@ def fit_fusion(path_logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray
     return fit(best.x)[1:]
 
 
-def _hold_back(
-    targets: np.ndarray, groups: np.ndarray | None, *, classes: int, device: torch.device
-) -> Lesson:
+def _hold_back(targets: np.ndarray, resampling: Resampling, *, classes: int, device: torch.device) -> Lesson:
     """Set an eighth of a member's own samples aside to check on, unless it would lose a class by that."""
-    checking = assign_folds(targets, groups, folds=_CHECKING_FOLDS, seed=0) == 0
+    checking = resampling.folds(targets, count=_CHECKING_FOLDS, seed=0) == 0
     fitting = ~checking | ~np.isin(targets, targets[~checking])
     return Lesson(
         targets=torch.tensor(targets, device=device),

@@ -1,7 +1,7 @@
 """What all classifiers share: checks, imputation, standardisation and the scikit-learn contract."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from plat_core.data.resampling import Resampling
 from plat_core.errors import InputError
 from plat_core.inference.scores import score, standardise
 from plat_core.progress import Monitor
@@ -29,7 +30,7 @@ class Training:
     values: np.ndarray
     overwrite: bool
     targets: np.ndarray
-    groups: np.ndarray | None
+    resampling: Resampling
     monitor: Monitor | None
 
 
@@ -49,49 +50,61 @@ class GeneClassifier(ClassifierMixin, BaseEstimator):
     holds_patient_values = False
     """Whether the fitted state includes training samples, as support vectors do."""
 
+    check_values: Callable[[np.ndarray], None] | None = None
+    """Sees what is about to be scored, and may refuse it. A run sets it on the models that it hands out."""
+
     attributions_: np.ndarray
 
     def fit(
         self,
         X: ArrayLike,
         y: ArrayLike,
-        groups: ArrayLike | None = None,
+        groups: ArrayLike | Resampling | None = None,
         *,
         monitor: Monitor | None = None,
         overwrite: bool = False,
     ) -> Self:
         """Fit to ``X`` (samples × genes, on a log scale; gaps are imputed) and the classes ``y``.
 
-        Samples that share a value of ``groups`` stay together in the inner folds. With ``overwrite``, the
-        model may use ``X`` as its working memory, which saves a copy of a large matrix and spoils ``X``.
+        Samples that share a value of ``groups`` stay together in the inner folds; a ``Resampling`` also keeps
+        those even in batches. With ``overwrite``, the model may use ``X`` as its working memory, which saves a
+        copy of a large matrix and spoils ``X``.
         """
         values, labels = validate_data(self, X, y, **_ARRAY)
         with _allowing_small_classes():
             check_classification_targets(labels)
-        check_consistent_length(labels, groups)
+        if not isinstance(groups, Resampling):
+            groups = Resampling.of(range(len(labels)) if groups is None else groups)
+        check_consistent_length(labels, groups.patients)
         self.classes_, targets = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError(
                 f"All samples are of one class, {self.classes_[0]}, so there is nothing to tell apart."
             )
-        if groups is not None:
-            groups = np.asarray(groups)
-            if (groups == groups[0]).all():
-                raise InputError(
-                    "All training samples are in one group, so none can be left out to check the model."
-                )
+        if not np.ptp(groups.patients):
+            raise InputError(
+                "All training samples are in one group, so none can be left out to check the model."
+            )
         self.means_, self.scales_ = fit_standardisation(values)
         overwrite = overwrite and values.dtype == np.float32 and values.flags.carray
         with threads_to_suit(values.size), _allowing_small_classes():
             self._fit(
-                Training(values=values, overwrite=overwrite, targets=targets, groups=groups, monitor=monitor)
+                Training(
+                    values=values, overwrite=overwrite, targets=targets, resampling=groups, monitor=monitor
+                )
             )
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Probabilities of shape (samples, classes), in the order of ``classes_``."""
+        return score(self._validate(X), vars(self), self.logits)
+
+    def _validate(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return score(validate_data(self, X, reset=False, **_ARRAY), vars(self), self.logits)
+        values = validate_data(self, X, reset=False, **_ARRAY)
+        if self.check_values:
+            self.check_values(values)
+        return values
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The likeliest class of each sample."""

@@ -11,7 +11,6 @@ from sklearn.linear_model import LogisticRegression, enet_path
 
 from plat_core.data.cohort import explained_classes
 from plat_core.data.correlation import contrast_weights
-from plat_core.data.folds import assign_folds
 from plat_core.inference.baselines import linear_logits
 from plat_core.inference.scores import to_probabilities
 from plat_core.models.base import GeneClassifier, Training
@@ -39,7 +38,7 @@ class LinearClassifier(GeneClassifier):
         values = self._standardise_training(training)
         inside = training.targets[:, None] == explained_classes(len(self.classes_))
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
-        folds = assign_folds(training.targets, training.groups, folds=3, seed=seed)
+        folds = training.resampling.folds(training.targets, count=3, seed=seed)
         with (
             # The weakest penalties converge slowly, and are judged by their inner score all the same.
             warnings.catch_warnings(action="ignore", category=ConvergenceWarning),

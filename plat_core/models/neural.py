@@ -5,7 +5,6 @@ import torch
 from torch import Tensor
 
 from plat_core.data.cohort import explained_classes
-from plat_core.data.folds import assign_folds
 from plat_core.inference.networks import network_logits
 from plat_core.models.base import GeneClassifier, Training
 from plat_core.models.calibration import fit_calibration
@@ -99,7 +98,7 @@ class NetworkClassifier(GeneClassifier):
     def _split(self, training: Training, recipe: Recipe) -> np.ndarray:
         """Which samples each inner fold trains on, as (folds, samples)."""
         # The folds depend on the data alone, so the seed moves only the starts and the batches.
-        self.sample_folds_ = assign_folds(training.targets, training.groups, folds=recipe.folds, seed=0)
+        self.sample_folds_ = training.resampling.folds(training.targets, count=recipe.folds, seed=0)
         folds = np.unique(self.sample_folds_) if recipe.folds > 1 else np.array([-1])
         self.member_folds_ = np.repeat(folds, len(recipe.focus_powers))
         self.focus_powers_ = np.tile(recipe.focus_powers, len(folds))

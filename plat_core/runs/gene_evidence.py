@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from plat_core.errors import name_some
+from plat_core.evaluation.caution import with_caution
 from plat_core.explanation.genes import CALLED_FDR
 from plat_core.runs.checks import saved_check
 from plat_core.runs.gene_lists import gene_table
@@ -15,19 +17,21 @@ _ENSEMBL = "https://www.ensembl.org/id/"
 def evidence_table(run: Run, *, model: str | None = None, of_class: str | None = None) -> pd.DataFrame:
     """A row for each gene, by attribution. ``docs/explanations.md`` says what the columns mean.
 
-    Those that end in ``_returns`` are there once the ``stability`` check has been run.
+    Those that end in ``_returns`` are there once the ``stability`` check has been run. Genes that the model
+    could not use come last, with only their fold change.
     """
     of_class = of_class or run.explained_classes[0]
-    genes = gene_table(run, model, of_class)
+    genes, changes = gene_table(run, model, of_class), run.fold_changes[of_class]
+    unused = changes.index.difference(genes.index, sort=False)
+    genes = genes.reindex(genes.index.append(unused).rename("gene"))
     ids, labels = run.table("gene_ids").loc[genes.index], run.gene_labels.to_dict()
     table = pd.DataFrame({"label": ids["label"], "symbol": ids["symbol"]})
     for by in ("attribution", "marker"):
         sizes = genes[by].abs()
         table[f"{by}_rank"] = sizes[sizes > 0].rank(ascending=False, method="first").astype("Int64")
     table = table.assign(
-        direction=np.where(genes["difference"] > 0, "higher", "lower"),
-        # Simulated counts are on the scale of natural logarithms, and all else on that of log2.
-        log2_fold_change=genes["difference"] / (np.log(2) if run.simulated else 1),
+        direction=np.where(genes["difference"].fillna(changes) > 0, "higher", "lower"),
+        log2_fold_change=changes,
         de_p_value=genes["p_value"],
         de_fdr=genes["fdr"],
     ).join(genes[["attribution", "attribution_fdr", "marker", "marker_fdr"]])
@@ -35,7 +39,7 @@ def evidence_table(run: Run, *, model: str | None = None, of_class: str | None =
         returns = stability.table("returns")
         own = returns[returns["class"] == of_class].set_index("gene").drop(columns="class")
         table = table.join(own.reindex(table.index, fill_value=0).add_suffix("_returns"))
-    return (
+    table = (
         table.assign(
             stand_ins=genes["stand_ins"]
             .dropna()
@@ -43,9 +47,10 @@ def evidence_table(run: Run, *, model: str | None = None, of_class: str | None =
             ncbi=_links(_NCBI, ids["entrez"]),
             ensembl=_links(_ENSEMBL, ids["ensembl"]),
         )
-        .sort_values("attribution_rank")
+        .sort_values("attribution_rank", kind="stable")
         .reset_index()
     )
+    return with_caution(table, run.caution(model))
 
 
 def _links(address: str, ids: pd.Series) -> pd.Series:
@@ -75,8 +80,8 @@ def read_genes(
     run: Run, *, model: str | None = None, of_class: str | None = None, by: str = "attribution"
 ) -> str:
     """How far down a ranking its genes can be trusted, in a sentence."""
-    if run.verdict(model).outcome == "none":
-        return "The model is not clearly better than chance, so no gene is reliable."
+    if caution := run.caution(model):
+        return caution.text
     called = int((gene_table(run, model, of_class)[f"{by}_fdr"] <= CALLED_FDR).sum())
     if not called:
         return (
@@ -86,5 +91,6 @@ def read_genes(
     if called == 1:
         return "Only the top gene stands out from what shuffled labels give."
     return (
-        f"Of the top {called:,} genes, at most about {CALLED_FDR:.0%} are flukes, judged by shuffled labels."
+        f"Of the top {called:,} genes, at most about {CALLED_FDR:.0%} are flukes, judged by shuffled labels"
+        + (f" within {name_some(run.context.strata)}." if run.context.strata else ".")
     )

@@ -17,7 +17,9 @@ from plat_core.errors import name_some
 from plat_core.evaluation.references import encode_columns, predict_from_best_gene, predict_from_columns
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold, predict_fold
-from plat_core.evaluation.verdict import BATCH, BEST_GENE
+from plat_core.evaluation.verdict import BEST_GENE
+from plat_core.explanation.association import associate
+from plat_core.explanation.fold_change import log2_fold_changes
 from plat_core.explanation.genes import describe_genes
 from plat_core.models.base import GeneClassifier
 from plat_core.models.registry import model_title
@@ -51,15 +53,12 @@ class ModelFits:
     def __post_init__(self) -> None:
         self.views = {name: VIEWS.get(name, Views)(self.cohort) for name in self.settings.models}
 
-    def cross_validate(self, columns: dict[str, list[str]]) -> dict[str, str]:
+    def cross_validate(self, columns: dict[str, pd.DataFrame]) -> dict[str, str]:
         """Fill ``probabilities`` for the models and the references, and name what each reference used.
 
         ``columns`` is what ``reference_columns`` gives.
         """
-        encoded = {
-            name: encode_columns(self.cohort.samples, chosen, categories=name == BATCH)
-            for name, chosen in columns.items()
-        }
+        encoded = {name: encode_columns(values) for name, values in columns.items()}
         best_genes: Counter[int] = Counter()
         for number, fold in enumerate(self.splits, start=1):
             tested = {}
@@ -79,8 +78,8 @@ class ModelFits:
         commonest = self.cohort.expression.columns[best_genes.most_common(1)[0][0]]
         return {BEST_GENE: commonest} | {name: name_some(columns[name]) for name in encoded}
 
-    def finish(self, folder: Path) -> dict[str, pd.DataFrame]:
-        """Fit and save the final models, and give the tables that explain them."""
+    def finish(self, folder: Path) -> tuple[dict[str, pd.DataFrame], float]:
+        """Fit and save the final models. Give the tables that explain them, and the genes' joint p-value."""
         whole, genes = self.splits.whole(), self.cohort.expression.columns
         tables: dict[str, pd.DataFrame] = {}
         attributions = {}
@@ -94,8 +93,10 @@ class ModelFits:
             attributions[name] = model.attributions_
             del model
         # Last, since a compendium's log values leave no room for a model beside them.
+        association = associate(whole)
         for name, own in attributions.items():
-            tables[f"genes/{name}"] = describe_genes(own, self.probabilities[name], whole, genes)
+            tables[f"genes/{name}"] = describe_genes(own, self.probabilities[name], whole, genes, association)
+        tables["fold_changes"] = log2_fold_changes(whole, genes)
         if self.searches:
             tables["search"] = pd.concat(self.searches, ignore_index=True)
         losses = [
@@ -104,7 +105,8 @@ class ModelFits:
             for fit, curve in fits.items()
             for epoch, loss in enumerate(curve, start=1)
         ]
-        return tables | {"losses": pd.DataFrame(losses, columns=["model", "fit", "epoch", "loss"])}
+        tables["losses"] = pd.DataFrame(losses, columns=["model", "fit", "epoch", "loss"])
+        return tables, association.p_value
 
     def _fit(self, name: str, fold: Fold, title: str) -> GeneClassifier:
         fits, shown = (len(self.splits) + 1) * len(self.views), 0.0

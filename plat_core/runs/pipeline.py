@@ -14,14 +14,14 @@ import pandas as pd
 from plat_core import __version__
 from plat_core.data.audit import audit_cohort
 from plat_core.data.cohort import Cohort
-from plat_core.data.design import Design, column_values, find_design
+from plat_core.data.design import Design, find_design
 from plat_core.data.gene_ids import map_genes
 from plat_core.data.labels import default_positive, plain_form
 from plat_core.data.storage import save_measurements
 from plat_core.errors import InputError, name_some
 from plat_core.evaluation.references import reference_columns
-from plat_core.evaluation.splits import Splits, compares_batches, split_cohort
-from plat_core.evaluation.verdict import BEST_GENE
+from plat_core.evaluation.splits import Splits, plan_resampling, split_cohort
+from plat_core.evaluation.verdict import BEST_GENE, Context
 from plat_core.networks.devices import describe_device
 from plat_core.progress import Progress, portion, silent
 from plat_core.runs.destination import choose_destination, drafted_run
@@ -70,22 +70,28 @@ def analyse(
     device = describe_device(settings.options.device, cells=cohort.expression.size)
 
     progress(0.0, "Checking the design")
-    design = find_design(cohort, group=settings.group, batch=settings.batch)
-    batches = _batches(cohort, design) if settings.leave_batch_out else None
+    classes = _order_classes(cohort, settings.positive)
+    design = find_design(cohort, group=settings.group, batch=settings.batch, ignore=settings.ignore)
+    resampling, strata = plan_resampling(design, cohort.labels, leave_batch_out=settings.leave_batch_out)
     splits = split_cohort(
         cohort,
-        classes=_order_classes(cohort, settings.positive),
-        groups=design.groups,
+        classes=classes,
+        resampling=resampling,
         folds=settings.folds,
         seed=settings.options.random_state,
-        batches=batches,
     )
-    units = splits.groups
-    if batches is not None and compares_batches(splits, batches):
-        units = pd.factorize(batches)[0]
-        design = replace(design, notices=[*design.notices, _COUNTING_BATCHES.format(units.max() + 1)])
+    left_out = design.batch_column if settings.leave_batch_out else None
+    batches = None if left_out is None else design.technical[left_out]
+    context = Context(
+        strata=strata,
+        confounders=[name for name in design.confounders if name != left_out],
+        defining=design.defining,
+        alike_classes=design.alike_classes,
+        left_out=left_out,
+    )
     audit = audit_cohort(cohort, design)
-    record, columns = _describe(cohort, splits, design), reference_columns(design)
+    record = _describe(cohort, splits, design)
+    columns = reference_columns(design, cohort.samples, left_out=left_out)
     # It holds thousands of genes of every sample, and a compendium's fits need the room.
     del design
     with threads_to_suit(cohort.expression.size), drafted_run(folder) as draft:
@@ -93,7 +99,7 @@ def analyse(
             cohort, settings, splits, portion(progress, 0, 0.92), {} if curves is None else curves
         )
         references = fits.cross_validate(columns)
-        tables = fits.finish(draft)
+        tables, p_value = fits.finish(draft)
 
         progress(0.92, "Finding pathways")
         mapping = map_genes(cohort.expression.columns, cohort.symbols)
@@ -106,7 +112,12 @@ def analyse(
         if cohort.truth:
             tables["truth"] = cohort.truth.genes
         metrics, scores = score_tables(
-            fits.probabilities, settings.models, splits, cohort.expression.index, units=units
+            fits.probabilities,
+            settings.models,
+            splits,
+            cohort.expression.index,
+            is_confounded=bool(context.confounders),
+            batches=batches,
         )
         references[BEST_GENE] = tables["gene_ids"]["label"][references[BEST_GENE]]
 
@@ -121,6 +132,7 @@ def analyse(
             "created": datetime.now().astimezone().isoformat(timespec="seconds"),
             "settings": asdict(settings),
             "references": references,
+            "context": asdict(replace(context, p_value=p_value)),
             "findings": audit.findings,
             "matched_share": mapping.matched_share,
             "device": device,
@@ -144,14 +156,10 @@ def _order_classes(cohort: Cohort, positive: str | None) -> list[str]:
     return sorted(classes, key=lambda name: plain_form(name) == wanted)
 
 
-def _batches(cohort: Cohort, design: Design) -> pd.Series:
-    if design.batch_column is None:
-        raise InputError("No column of the sheet looks like a batch. Name the batch column.")
-    return column_values(cohort.samples[design.batch_column], categories=True).fillna("")
-
-
 def _describe(cohort: Cohort, splits: Splits, design: Design) -> dict[str, Any]:
     """What the record says of the data and the software. The reader's notices name samples, so they stay out."""
+    units = splits.resampling.units
+    counts_batches = not np.array_equal(units, splits.groups)
     return {
         "cohort": cohort.name,
         "credit": cohort.credit,
@@ -163,7 +171,8 @@ def _describe(cohort: Cohort, splits: Splits, design: Design) -> dict[str, Any]:
         "patients": len(np.unique(splits.groups)),
         "genes": cohort.expression.shape[1],
         "folds": len(splits),
-        "design": design.notices,
+        "design": design.notices + [_COUNTING_BATCHES.format(units.max() + 1)] * counts_batches,
+        "patient_column": design.patient_column,
         "truth": cohort.truth
         and {name: value for name, value in vars(cohort.truth).items() if name != "genes"},
         "versions": {"plat": __version__, "python": platform.python_version()}

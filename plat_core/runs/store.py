@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,17 +13,21 @@ from safetensors.numpy import load_file
 
 from plat_core.data.cohort import Cohort, explained_classes
 from plat_core.data.preprocessing import Preprocessor
+from plat_core.data.resampling import Resampling
 from plat_core.data.resemblance import Profile
 from plat_core.data.storage import open_measurements
 from plat_core.errors import InputError
+from plat_core.evaluation.caution import Caution
 from plat_core.evaluation.splits import Splits
-from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Verdict, judge, reference_title
+from plat_core.evaluation.verdict import BEST_GENE, CHANCE, WITHIN, Context, Verdict, judge, reference_title
 from plat_core.inference.scores import StoredModel
 from plat_core.models.registry import model_class, model_logits
 from plat_core.paths import staged
 from plat_core.runs.fitted import load_fitted, map_state
 from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_record
 from plat_core.runs.jobs import list_jobs
+from plat_core.runs.migration import upgrade_context, upgrade_fold_changes, upgrade_samples
+from plat_core.runs.scale_check import check_scale
 from plat_core.runs.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,6 +35,9 @@ if TYPE_CHECKING:
 
 COHORT = f"{PATIENTS}/cohort"
 PREDICTIONS = f"{PATIENTS}/predictions"
+SAMPLES = f"{PATIENTS}/samples"
+RESAMPLING_COLUMNS = {"patients": "group", "strata": "stratum", "units": "unit", "batches": "batch"}
+"""Where the table ``SAMPLES`` holds each attribute of the run's ``Resampling``."""
 PROFILE = "profile.safetensors"
 LONGEST_NAME = 120
 _MODELS = "models"
@@ -43,8 +50,6 @@ class Run(Results):
     ----------
     classes : list of str
         In the order of the models' outputs. Of two, the positive class is the second.
-    shares : ndarray
-        Each class's share of the training samples.
     genes, gene_index : list of str, Index
         All genes of the cohort, in the order that the preprocessor expects.
     """
@@ -57,7 +62,6 @@ class Run(Results):
             self.settings = Settings.from_record(self.record["settings"])
             self.label: str = self.record["label"]
             self.classes: list[str] = self.record["classes"]
-            self.shares = np.array(self.record["class_sizes"]) / sum(self.record["class_sizes"])
             self.simulated: bool = self.record["scale"] == "simulated"
         except (KeyError, TypeError, ValueError) as error:
             raise self._damaged("record.json") from error
@@ -84,6 +88,26 @@ class Run(Results):
     def metrics(self) -> pd.DataFrame:
         """A row for each model."""
         return pd.read_csv(self.checked("metrics.csv"))
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each class's share of the training samples, which sets the threshold of a call."""
+        targets = self.table("scores")["target"]
+        return np.bincount(targets) / len(targets)
+
+    @cached_property
+    def context(self) -> Context:
+        """What was found of batches, depth and the sheet's other columns."""
+        return Context(**self.record["context"]) if self._is_current else upgrade_context(self)
+
+    @cached_property
+    def fold_changes(self) -> pd.DataFrame:
+        """In log2, with a row for each gene and a column for each explained class."""
+        return self.table("fold_changes") if self._is_current else upgrade_fold_changes(self)
+
+    @property
+    def _is_current(self) -> bool:
+        return self.record["format"] > 1
 
     @cached_property
     def gene_index(self) -> pd.Index:
@@ -119,14 +143,15 @@ class Run(Results):
 
     @cached_property
     def splits(self) -> Splits:
-        """The run's own cross-validation folds."""
-        samples = self.table(f"{PATIENTS}/samples")
+        """The run's own cross-validation folds, with the ``Resampling`` that they were dealt by."""
+        samples = self.table(SAMPLES) if self._is_current else upgrade_samples(self, self.table(SAMPLES))
+        design = {name: samples[column].to_numpy() for name, column in RESAMPLING_COLUMNS.items()}
         return Splits(
             values=self.cohort.expression.to_numpy(),
             scale=self.cohort.scale,
             classes=self.classes,
             targets=samples["target"].to_numpy(),
-            groups=samples["group"].to_numpy(),
+            resampling=Resampling(**design),
             folds=samples["fold"].to_numpy(),
         )
 
@@ -146,10 +171,15 @@ class Run(Results):
         return name or self.models[0]
 
     def model(self, name: str | None = None) -> "GeneClassifier":
-        """A final model, fitted to all samples. Its classes are positions in ``classes``. Imports torch."""
+        """A final model, fitted to all samples. Its classes are positions in ``classes``. Imports torch.
+
+        It takes what ``preprocessor`` gives, and refuses values on another scale.
+        """
         name = self.choose_model(name)
         classifier = model_class(name)
-        return load_fitted(classifier, self.checked(model_folder(name, classifier)))
+        model = load_fitted(classifier, self.checked(model_folder(name, classifier)))
+        model.check_values = partial(check_scale, self.profile)
+        return model
 
     def scorer(self, name: str) -> "StoredModel | GeneClassifier":
         """What gives a final model's probabilities soonest: if it can, without torch and scikit-learn."""
@@ -165,14 +195,20 @@ class Run(Results):
         ].to_numpy()
 
     def verdict(self, model: str | None = None) -> Verdict:
+        model = self.choose_model(model)
+        calls = self.table("batch_calls") if self.has("batch_calls") else None
         return judge(
-            self.choose_model(model),
+            model,
             self.table("comparisons"),
-            self.table("confounders"),
+            self.context,
             label=self.label,
             names=self.record["references"],
-            across_batches=self.settings.leave_batch_out,
+            calls=None if calls is None else calls[calls["model"] == model],
         )
+
+    def caution(self, model: str | None = None) -> Caution | None:
+        """What must be said wherever the model's genes are shown, if anything."""
+        return self.verdict(model).caution
 
     def reference_aucs(self) -> dict[str, float]:
         """The ROC-AUC of each simple predictor that is not among the run's models, by its title."""
@@ -180,7 +216,7 @@ class Run(Results):
         gene = {BEST_GENE: self.record["references"][BEST_GENE]}
         titles = {
             name: reference_title(name, gene).removeprefix("the ")
-            for name in areas.index.drop([CHANCE, *self.models], errors="ignore")
+            for name in areas.index.drop([CHANCE, WITHIN, *self.models], errors="ignore")
         }
         return {title[0].upper() + title[1:]: areas[name] for name, title in titles.items()}
 

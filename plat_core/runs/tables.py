@@ -7,13 +7,13 @@ import pandas as pd
 
 from plat_core.data.gene_ids import GeneMapping
 from plat_core.enrichment import enrich_list, prepare_background
-from plat_core.evaluation.intervals import compare_auc, estimate_auc
+from plat_core.evaluation.batch_calls import count_calls
+from plat_core.evaluation.intervals import compare_auc, estimate_auc, estimate_auc_within
 from plat_core.evaluation.metrics import call_classes, roc_auc, score_predictions
 from plat_core.evaluation.splits import Splits
-from plat_core.evaluation.verdict import CHANCE
-from plat_core.runs.folders import PATIENTS
+from plat_core.evaluation.verdict import CHANCE, WITHIN
 from plat_core.runs.gene_lists import RANKING_SIZE, list_size
-from plat_core.runs.store import PREDICTIONS, probability_columns
+from plat_core.runs.store import PREDICTIONS, RESAMPLING_COLUMNS, SAMPLES, probability_columns
 
 _LIBRARIES = ("hallmark", "go_bp")
 _STORED_TERMS = 50
@@ -25,14 +25,17 @@ def score_tables(
     splits: Splits,
     samples: pd.Index,
     *,
-    units: np.ndarray,
+    is_confounded: bool,
+    batches: pd.Series | None,
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """The models' metrics, and the tables behind the verdict and the curves.
 
     ``probabilities`` are out of fold, for the ``models`` and for the references that they are compared with.
-    ``units`` numbers what the intervals take to be independent: each sample's patient, or its batch.
+    Where the cohort ``is_confounded``, the models are scored within strata too. ``batches`` names those that
+    were left out.
     """
-    targets, design = splits.targets, {"groups": units, "folds": splits.folds}
+    targets, resampling = splits.targets, splits.resampling
+    design = {"groups": resampling.units, "folds": splits.folds}
     shares = np.array([fold.shares for fold in splits])[splits.folds]
     columns = probability_columns(list(splits.classes))
     areas = {name: roc_auc(targets, scores, splits.folds) for name, scores in probabilities.items()}
@@ -42,7 +45,14 @@ def score_tables(
         calls, area = call_classes(own, shares), estimate_auc(targets, own, **design)
         scores = score_predictions(targets, own, calls, splits.folds)
         metrics.append({"model": model} | scores | {"roc_auc_low": area.low, "roc_auc_high": area.high})
-        comparisons.append({"model": model, "reference": CHANCE, "reference_auc": 0.5} | vars(area))
+        within = is_confounded and estimate_auc_within(
+            targets, own, resampling=resampling, folds=splits.folds
+        )
+        comparisons += [
+            {"model": model, "reference": name, "reference_auc": 0.5} | vars(estimate)
+            for name, estimate in ((CHANCE, area), (WITHIN, within))
+            if estimate
+        ]
         comparisons += [
             {"model": model, "reference": other, "reference_auc": areas[other]}
             | vars(compare_auc(targets, own, theirs, **design))
@@ -55,15 +65,27 @@ def score_tables(
             )
         )
     by_sample = pd.concat(predictions)
-    return pd.DataFrame(metrics), {
+    tables = {
         "comparisons": pd.DataFrame(comparisons),
         # All that the curves need, with neither the samples' ids nor their order.
         "scores": by_sample.sort_values(["model", "fold", "target", *columns], ignore_index=True),
         PREDICTIONS: by_sample,
-        f"{PATIENTS}/samples": pd.DataFrame(
-            {"target": targets, "group": splits.groups, "fold": splits.folds}, index=samples
+        SAMPLES: pd.DataFrame(
+            {"target": targets, "fold": splits.folds}
+            | {column: getattr(resampling, name) for name, column in RESAMPLING_COLUMNS.items()},
+            index=samples,
         ),
     }
+    if batches is not None:
+        classes = pd.Series(splits.classes)[targets]
+        tables["batch_calls"] = pd.concat(
+            [
+                count_calls(batches, classes, own["call"].to_numpy() == targets).assign(model=model)
+                for model, own in zip(models, predictions, strict=True)
+            ],
+            ignore_index=True,
+        )
+    return pd.DataFrame(metrics), tables
 
 
 def gene_id_table(mapping: GeneMapping) -> pd.DataFrame:

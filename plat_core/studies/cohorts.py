@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.simulation import Simulation
 from plat_core.simulation.ceiling import bayes_log_odds
 from plat_core.simulation.genes import Genes, draw_samples
@@ -28,7 +28,7 @@ class Samples:
 
     def split(self, seed: int) -> tuple["Samples", "Samples"]:
         """A stratified 80% for training and 20% for testing."""
-        tested = assign_folds(self.targets, None, folds=_PARTS, seed=seed) == 0
+        tested = Resampling.of(range(len(self.targets))).folds(self.targets, count=_PARTS, seed=seed) == 0
         training, test = (Samples(self.counts[rows], self.targets[rows]) for rows in (~tested, tested))
         return training, test
 

@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from plat_core.data.bundled import load_cohort
 from plat_core.data.cohort import Cohort
+from plat_core.data.preprocessing import Preprocessor
 from plat_core.errors import InputError
 from plat_core.evaluation.grid import GRID, distinct
 from plat_core.evaluation.metrics import call_classes, score_predictions
@@ -92,10 +93,14 @@ def score_scenario(study: Study, scenario: Scenario, seed: int, device: str) -> 
 def score_breast_split(study: Study, split: int, device: str) -> Outcome:
     """Each run of five splits is one stratified cross-validation, so it tests every patient once."""
     cohort = _breast()
-    patients = np.arange(len(cohort.labels))
-    splits = split_cohort(cohort, classes=cohort.classes, groups=patients, folds=_FOLDS, seed=split // _FOLDS)
+    splits = split_cohort(cohort, classes=cohort.classes, folds=_FOLDS, seed=split // _FOLDS)
     fold = list(splits)[split % _FOLDS]
-    genes = cohort.expression.columns[fold.preprocessor.kept_]
+    # As published, no gene is dropped for being weakly expressed.
+    preprocessor = Preprocessor(cohort.scale).fit(splits.values, rows=fold.training_rows)
+    training, test = (
+        preprocessor.transform(splits.values, rows=rows) for rows in (fold.training_rows, fold.test_rows)
+    )
+    genes = cohort.expression.columns[preprocessor.kept_]
     fits = {
         name: (model, study.options(seed=split, device=device, sizes=sizes))
         for name, (model, sizes) in study.contenders(len(genes)).items()
@@ -106,8 +111,8 @@ def score_breast_split(study: Study, split: int, device: str) -> Outcome:
         fits | {DEFAULT_PLAT: ("plat", default), ESR1: ("ridge", default)}
     ).items():
         columns = [genes.get_loc("ESR1")] if name == ESR1 else slice(None)
-        fitted = make_model(model, options).fit(fold.training_values[:, columns], fold.training_targets)
-        probabilities = fitted.predict_proba(fold.test_values[:, columns])
+        fitted = make_model(model, options).fit(training[:, columns], fold.training_targets)
+        probabilities = fitted.predict_proba(test[:, columns])
         scores = _score(fold.test_targets, probabilities, fold.shares)
         rows.append({"seed": split, "model": name} | _describe(fitted) | scores)
     return Outcome(scores=rows)

@@ -5,28 +5,24 @@ import streamlit as st
 from plat_core.data.audit import DEPTH_NAMES, Audit, audit_cohort
 from plat_core.data.cohort import Cohort
 from plat_core.data.components import principal_components
-from plat_core.data.design import Design, find_design
+from plat_core.data.design import Design
 from plat_core.figures.audit import batches_figure, columns_figure, components_figure, quality_figure
+from plat_core.ui.design import pick_design
 from plat_core.ui.memory import remembered
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets, chart, kept, lazy_tabs, table
 
 
 def show_audit(cohort: Cohort) -> None:
-    """The findings, then a tab of evidence for each kind."""
-    design, audit = remembered("audit", cohort, lambda: _audited(cohort))
+    """The design's choices and the findings, then a tab of evidence for each kind."""
     st.subheader("Before you train")
+    design = pick_design(cohort)[1]
+    audit = remembered("audit", design, lambda: audit_cohort(cohort, design))
     if audit.findings or design.notices:
         bullets([*audit.findings, *design.notices])
     else:
-        st.success("No outliers, repeated samples or confounded columns were found.")
+        st.success("No outliers, repeated samples, uneven depth or confounded columns were found.")
     _show_evidence(cohort, design, audit)
-
-
-def _audited(cohort: Cohort) -> tuple[Design, Audit]:
-    with st.spinner("Looking the samples over"):
-        design = find_design(cohort)
-        return design, audit_cohort(cohort, design)
 
 
 @st.fragment

@@ -16,6 +16,7 @@ from plat_core.runs.jobs import list_jobs
 from plat_core.runs.store import Run
 from plat_core.ui.jobs import job_button
 from plat_core.ui.text import plain
+from plat_core.ui.widgets import number_box
 
 
 def check_or_button(run: Run, name: str, *, model: str | None = None) -> Results | None:
@@ -44,7 +45,7 @@ def offer_check(run: Run, name: str, *, model: str | None, label: str) -> None:
     subject = job_subject(run, saved_name(run, name, model))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counts = {
-            option: st.number_input(
+            option: number_box(
                 option.capitalize(), 1, MOST_REPEATS, default, key=f"{option}-{subject}", width=130
             )
             for option, default in find_check(name).counts.items()

@@ -16,15 +16,12 @@ from plat_core.ui.text import plain
 from plat_core.ui.widgets import chart, download_buttons
 
 WITHOUT_PATIENTS = "This needs the patients' values, and the run was exported without them."
-_ROWS_SHOWN = 1000
 
 
 def show_table(run: Run, genes: pd.DataFrame, *, by: str, of_class: str, search: str) -> None:
-    found = search_genes(genes, search).head(_ROWS_SHOWN)
+    found = search_genes(genes, search)
     if found.empty:
-        st.info(
-            f"No gene matches {plain(search)}. Genes that barely vary or are barely expressed were left out."
-        )
+        st.info(f"No gene matches {plain(search)}. Genes that do not vary were left out.")
         return
     shown = {name: column for name, column in _columns(by, of_class).items() if name in found}
     picked = st.dataframe(
@@ -39,8 +36,8 @@ def show_table(run: Run, genes: pd.DataFrame, *, by: str, of_class: str, search:
     ).selection.rows
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"Showing {len(found):,} of {len(genes):,} genes; the download has all. Tick a row to plot it. "
-            "Used and Marker are ranks; point at any heading for its meaning."
+            f"{len(found):,} of {len(genes):,} genes. Tick a row to plot it. Used and Marker are ranks, which a "
+            "barely expressed gene does not get. Point at any heading for its meaning."
         )
         download_buttons(genes, name="genes")
     if picked and not run.has_patients:
@@ -91,13 +88,14 @@ def _columns(by: str, of_class: str) -> dict[str, Any]:
         "log2_fold_change": columns.NumberColumn(
             "log2 FC",
             format="%+.2f",
-            help="The log2 fold change. A file of log values is taken to be in log2.",
+            help="The log2 fold change, within batches. Log values that do not show their base are taken to be "
+            "in log2.",
             width=68,
         ),
         "de_fdr": columns.NumberColumn(
             "DE FDR",
             format="%.2g",
-            help="Differential expression: a t-test of this gene alone, counting each patient once.",
+            help="Differential expression: a t-test of this gene alone, within batches, counting each patient once.",
             width=72,
         ),
         f"{by}_fdr": columns.NumberColumn(

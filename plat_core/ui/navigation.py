@@ -37,6 +37,8 @@ SECTIONS = {
 }
 FIRST_STEPS = {"home": "Run the breast cancer example", "train": "Train on other data"}
 """The links of a page that needs a run and has none."""
+CAUTION = "page-caution"
+"""Where ``st.session_state`` holds the caution that the open page shows, for its downloads to carry."""
 _FAULT = (
     "PLAT could not finish this page. Your files and saved runs are unchanged. Reload the page to try again. "
     "If it happens again, report the message in the terminal where PLAT was started."
@@ -60,6 +62,7 @@ def show_page() -> None:
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · PLAT")
     warm_up.wait()
+    st.session_state.pop(CAUTION, None)
     try:
         page.run()
     except (InputError, OSError) as error:

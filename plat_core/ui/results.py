@@ -38,9 +38,8 @@ _MEANINGS = {
 
 def show_verdict(run: Run, model: str) -> None:
     verdict = run.verdict(model)
-    box = {"none": st.error, "confounded": st.warning, "simpler": st.success, "clear": st.success}[
-        verdict.outcome
-    ]
+    boxes = {"none": st.error, "confounded": st.warning, "shifted": st.warning}
+    box = boxes.get(verdict.outcome, st.success)
     box(f"**{plain(verdict.headline)}**")
     words, picture = st.columns(2, gap="large")
     with words:
@@ -96,6 +95,20 @@ def show_scores(run: Run, model: str) -> None:
             chart(figure(scores, run.classes, of_class), key=title)
             st.caption(f"**{title}.** {text}")
     _show_calls(run, model)
+    if run.has("batch_calls"):
+        _show_batches(run, model)
+
+
+def _show_batches(run: Run, model: str) -> None:
+    st.subheader("In each batch that was left out")
+    calls = run.table("batch_calls")
+    calls = calls[calls["model"] == model].drop(columns="model")
+    share = st.column_config.ProgressColumn("Share found", format="percent", min_value=0, max_value=1)
+    table(
+        calls.assign(share=(calls["found"] / calls["samples"]).round(2)),
+        name="batch_calls",
+        column_config={name: name.capitalize() for name in calls} | {"share": share},
+    )
 
 
 @run_fragment

@@ -11,7 +11,7 @@ from plat_core.figures.audit import components_figure
 from plat_core.figures.simulation import calibration_figure, mean_variance_figure
 from plat_core.simulation import DEFAULT_GENE_SET, PRESETS, Constants, Simulation, simulate
 from plat_core.simulation.settings import LIMITS
-from plat_core.ui.widgets import chart, kept
+from plat_core.ui.widgets import chart, kept, number_box
 
 _KINDS = {"publication": "As published", "planted_pathway": "Planted pathway"}
 _SAMPLES = [20, 30, 40, 50, 60, 80, 100, 150, 200, 300, 400, 500, 750, 1000, 2000, 5000]
@@ -36,7 +36,7 @@ def pick_simulation() -> Simulation:
         )
         gene_set = _pick_gene_set() if preset == "planted_pathway" else None
         with st.popover("Other constants"):
-            seed = st.number_input("Seed", 0, int(LIMITS["seed"].high), **kept("simulate-seed"))
+            seed = number_box("Seed", 0, int(LIMITS["seed"].high), 0, **kept("simulate-seed"))
             constants = _pick_constants(preset)
 
     columns = st.columns(4, gap="medium")
@@ -67,7 +67,7 @@ def _pick_constants(preset: str) -> Constants:
     for name, value in asdict(PRESETS[preset]).items():
         limit = LIMITS[name]
         label = limit.meaning[0].upper() + limit.meaning[1:]
-        chosen[name] = st.number_input(label, limit.low, limit.high, value, 0.05, **kept(f"{preset}-{name}"))
+        chosen[name] = number_box(label, limit.low, limit.high, value, step=0.05, **kept(f"{preset}-{name}"))
     return Constants(**chosen)
 
 

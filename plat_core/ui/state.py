@@ -9,7 +9,7 @@ import streamlit as st
 
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
-from plat_core.ui.navigation import FIRST_STEPS, go_to, nothing_to_show, offer_hybrid_page
+from plat_core.ui.navigation import CAUTION, FIRST_STEPS, go_to, nothing_to_show, offer_hybrid_page
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import kept
 
@@ -135,16 +135,19 @@ def chosen_node(run: "Run", of_class: str) -> tuple[int, int]:
     return branch, state.get(NODE) or tops[branch]
 
 
+def show_caution(run: "Run", model: str) -> None:
+    """Head a page of the model's genes with its caution, if any. The page's tables and charts download with it."""
+    if caution := run.caution(model):
+        st.session_state[CAUTION] = caution
+        st.container(key="caution").warning(f"**{caution.title}.** {plain(caution.text)}")
+
+
 def require_signal(run: "Run", model: str) -> None:
-    """If the model is no better than chance, say so and end the page, unless the user asks to go on."""
-    if run.verdict(model).outcome == "none":
-        st.warning(
-            "This model is not clearly better than chance, so **no gene is reliable**. "
-            "Any ranking is likely to be noise."
+    """Show the caution. If the model is no better than chance, end the page, unless the user asks to go on."""
+    show_caution(run, model)
+    if run.verdict(model).outcome == "none" and not st.toggle("Show it anyway", **kept(f"anyway-{run.id}")):
+        nothing_to_show(
+            "More patients, or another label, may give a signal.",
+            results="See the verdict",
+            data="Choose other data",
         )
-        if not st.toggle("Show it anyway", **kept(f"anyway-{run.id}")):
-            nothing_to_show(
-                "More patients, or another label, may give a signal.",
-                results="See the verdict",
-                data="Choose other data",
-            )

@@ -6,17 +6,17 @@ import streamlit as st
 
 from plat_core.data.bundled import BUNDLED, load_measurements
 from plat_core.data.cohort import Cohort
-from plat_core.data.design import guess_batch_column, guess_patient_column
 from plat_core.data.labels import default_positive, label_cohort
 from plat_core.models.registry import MODELS, ModelOptions, count_parameters, model_title
 from plat_core.networks.recipes import MOST_EPOCHS, RECIPES
 from plat_core.runs.launch import keep_spare, training_device
 from plat_core.runs.settings import MOST_FOLDS, Settings
+from plat_core.ui.design import pick_design
 from plat_core.ui.memory import remembered
 from plat_core.ui.navigation import link
 from plat_core.ui.state import chosen_cohort
-from plat_core.ui.text import class_sizes
-from plat_core.ui.widgets import kept
+from plat_core.ui.text import class_sizes, plain
+from plat_core.ui.widgets import kept, number_box
 
 _OWN = "own"
 
@@ -89,18 +89,20 @@ def _pick_options(recipe: str) -> ModelOptions:
         help="How many ways the branches weigh each other at once.",
         **kept("train-h"),
     )
-    epochs = columns[3].number_input(
-        "Epochs",
-        1,
-        MOST_EPOCHS,
-        None,
-        placeholder="Automatic",
-        help="Passes over the samples.",
-        **kept("train-epochs"),
-    )
-    seed = columns[4].number_input(
-        "Seed", 0, 2**31 - 1, help="The same seed gives the same result.", **kept("train-seed")
-    )
+    with columns[3]:
+        epochs = number_box(
+            "Epochs",
+            1,
+            MOST_EPOCHS,
+            None,
+            placeholder="Automatic",
+            help="Passes over the samples.",
+            **kept("train-epochs"),
+        )
+    with columns[4]:
+        seed = number_box(
+            "Seed", 0, 2**31 - 1, 0, help="The same seed gives the same result.", **kept("train-seed")
+        )
     search = st.checkbox(
         "Search for the best sizes (slower)",
         help="Tries 32 sizes of PLAT, in place of q, d and h above, and 27 settings of BAH. "
@@ -119,13 +121,8 @@ def _pick_options(recipe: str) -> ModelOptions:
 
 
 def _pick_validation(cohort: Cohort) -> dict[str, Any]:
-    sheet = cohort.samples.drop(columns=cohort.label, errors="ignore")
-    names = sheet.columns.tolist()
-    guesses = remembered(
-        "train-design", cohort, lambda: (guess_patient_column(sheet), guess_batch_column(sheet))
-    )
-    columns = iter(st.columns(4))
-    chosen: dict[str, Any] = {}
+    chosen, design = pick_design(cohort)
+    columns = iter(st.columns(3, vertical_alignment="bottom"))
     if len(cohort.classes) == 2:
         chosen["positive"] = next(columns).selectbox(
             "Positive class",
@@ -134,37 +131,19 @@ def _pick_validation(cohort: Cohort) -> dict[str, Any]:
             help="The class that sensitivity and precision are about.",
             **kept(f"train-positive-{cohort.classes}"),
         )
-    for field, title, guess, help_text in (
-        (
-            "group",
-            "Patient column",
-            guesses[0],
-            "A patient's samples stay on one side of every split. "
-            "TCGA barcodes and near-identical profiles are always kept together.",
-        ),
-        (
-            "batch",
-            "Batch column",
-            guesses[1],
-            "The verdict says whether the batch alone predicts as well.",
-        ),
-    ):
-        placeholder = f"Found: {guess}" if guess else "None found"
-        chosen[field] = next(columns).selectbox(
-            title, names, None, placeholder=placeholder, help=help_text, **kept(f"train-{field}-{names}")
+    with next(columns):
+        chosen["folds"] = number_box(
+            "Cross-validation folds",
+            2,
+            MOST_FOLDS,
+            Settings.folds,
+            help="Each part of the samples is tested by a model trained on the other parts.",
+            **kept("train-folds"),
         )
-    chosen["folds"] = next(columns).number_input(
-        "Cross-validation folds",
-        2,
-        MOST_FOLDS,
-        Settings.folds,
-        help="Each part of the samples is tested by a model trained on the other parts.",
-        **kept("train-folds"),
-    )
-    if chosen["batch"] or guesses[1]:
-        chosen["leave_batch_out"] = st.checkbox(
+    if design.batch_column:
+        chosen["leave_batch_out"] = next(columns).checkbox(
             "Leave one batch out",
-            help="Test on whole batches that the model has not seen, in place of folds.",
+            help=f"Test on whole batches of {plain(design.batch_column)} that the model has not seen.",
             **kept("train-leave-batch"),
         )
     return chosen

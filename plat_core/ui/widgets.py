@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import plotly.graph_objects as go
 import streamlit as st
 
+from plat_core.errors import InputError
 from plat_core.figures.theme import CHART_CONFIG, FADED
 from plat_core.progress import Progress
+from plat_core.ui.navigation import CAUTION
 from plat_core.ui.text import plain
 
 if TYPE_CHECKING:
@@ -21,6 +23,17 @@ if TYPE_CHECKING:
 def kept(key: str) -> dict[str, Any]:
     """The options of a widget whose value lasts while other pages are visited."""
     return {"key": key, "persist_state": "session"}
+
+
+def number_box(label: str, low: float, high: float, value: Any, *, step: Any = 1, **options: Any) -> Any:
+    """A number from ``low`` to ``high``. Any other ends the page with the reason.
+
+    Streamlit's own limits keep such a number in the browser, and a button then goes ahead with the one before.
+    """
+    number = st.number_input(label, value=value, step=step, **options)
+    if number is not None and not low <= number <= high:
+        raise InputError(f"{label} must be from {low:,} to {high:,}, not {number:,}.")
+    return number
 
 
 def chart(
@@ -67,8 +80,11 @@ def table(frame: "pd.DataFrame", *, name: str, shown: "pd.DataFrame | None" = No
 
 
 def download_buttons(frame: "pd.DataFrame", *, name: str) -> None:
+    """Buttons for a table as CSV and Excel. The files carry the page's caution."""
     from plat_core.data.spreadsheets import to_csv, to_excel
+    from plat_core.evaluation.caution import with_caution
 
+    frame = with_caution(frame, st.session_state.get(CAUTION))
     with st.container(horizontal=True, width="content"):
         for label, suffix, write in (
             ("CSV", "csv", lambda: to_csv(frame)),

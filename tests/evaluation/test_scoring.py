@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,11 +10,10 @@ from sklearn import metrics
 
 from plat_core import InputError, ModelOptions
 from plat_core.data.correlation import correlate
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.evaluation.grid import GRID, best_sizes
 from plat_core.evaluation.intervals import compare_auc, estimate_auc, mean_difference
 from plat_core.evaluation.metrics import call_classes, roc_auc, score_predictions
-from plat_core.evaluation.permutation import shuffle_targets
 from plat_core.evaluation.search import search_sizes
 from plat_core.evaluation.splits import split_cohort
 from plat_core.evaluation.validation import cross_validate
@@ -87,7 +88,7 @@ def test_cross_validated_noise_is_rarely_called_better_than_chance():
     alarms = 0
     for seed in range(60):
         cohort = as_cohort(*planted(40, 30, effect=0, seed=seed))
-        splits = split_cohort(cohort, classes=cohort.classes, groups=np.arange(40), seed=seed)
+        splits = split_cohort(cohort, classes=cohort.classes, seed=seed)
         probabilities = cross_validate("ridge", ModelOptions(), splits)
         alarms += (
             estimate_auc(splits.targets, probabilities, groups=splits.groups, folds=splits.folds).low > 0.5
@@ -130,7 +131,7 @@ def test_folds_keep_groups_whole_and_every_class_in_every_training_part(classes,
         np.tile(np.arange(classes), 2), generator.integers(classes, size=generator.integers(30))
     )
     groups = np.repeat(np.arange(len(of_group)), generator.integers(1, 6, len(of_group)))
-    assigned = assign_folds(of_group[groups], groups, folds=folds, seed=seed)
+    assigned = Resampling.of(groups, groups % 3).folds(of_group[groups], count=folds, seed=seed)
     assert (pd.Series(assigned).groupby(groups).nunique() == 1).all()
     assert set(assigned) == set(range(min(folds, len(of_group))))
     assert all(len(set(of_group[groups][assigned != fold])) == classes for fold in set(assigned))
@@ -139,7 +140,8 @@ def test_folds_keep_groups_whole_and_every_class_in_every_training_part(classes,
 def test_leaving_a_batch_out_also_leaves_out_its_patients_other_samples():
     cohort = as_cohort(*planted(24), batch=np.arange(24) // 8)
     groups = np.append(np.arange(23), 0)
-    splits = split_cohort(cohort, classes=cohort.classes, groups=groups, batches=cohort.samples["batch"])
+    resampling = replace(Resampling.of(groups), batches=np.arange(24) // 8)
+    splits = split_cohort(cohort, classes=cohort.classes, resampling=resampling)
     assert sorted(cohort.samples["batch"].iloc[fold.test_rows].unique().item() for fold in splits) == [
         "0",
         "1",
@@ -151,14 +153,18 @@ def test_leaving_a_batch_out_also_leaves_out_its_patients_other_samples():
 def test_a_class_of_one_patient_is_refused():
     cohort = as_cohort(*planted(12))
     with pytest.raises(InputError, match="class1 come from one patient"):
-        split_cohort(cohort, classes=cohort.classes, groups=np.where(np.arange(12) % 2, 1, np.arange(12)))
+        split_cohort(
+            cohort,
+            classes=cohort.classes,
+            resampling=Resampling.of(np.where(np.arange(12) % 2, 1, np.arange(12))),
+        )
 
 
 @given(seeds)
 def test_shuffling_keeps_the_design(seed):
     groups = np.repeat(np.arange(12), 2)
     targets = np.append(np.repeat([0, 0, 0, 1, 1, 1], 2), np.tile([0, 1], 6))
-    pairs = shuffle_targets(targets, groups, np.random.default_rng(seed)).reshape(12, 2)
+    pairs = Resampling.of(groups).shuffles(targets, 1, np.random.default_rng(seed)).reshape(12, 2)
     assert sorted(pairs[:6].sum(axis=1)) == [0, 0, 0, 2, 2, 2]
     assert (pairs[6:].sum(axis=1) == 1).all()
 

@@ -9,23 +9,34 @@ from scipy import stats
 from scipy.special import expit
 
 from plat_core import ModelOptions, simulate
+from plat_core.data.resampling import Resampling
 from plat_core.evaluation.splits import split_cohort
 from plat_core.evaluation.validation import cross_validate, fit_fold
-from plat_core.explanation.association import chances_of_fluke, list_fdr, t_test
+from plat_core.explanation.association import associate, list_fdr, t_test
 from plat_core.explanation.genes import describe_genes, find_stand_ins, mark
 from plat_core.explanation.planting import plant_signal
 from tests.cohorts import as_cohort, planted
 
 
-def split(cohort):
-    return split_cohort(cohort, classes=cohort.classes, groups=np.arange(len(cohort.labels)))
+def split(cohort, resampling=None):
+    return split_cohort(cohort, classes=cohort.classes, resampling=resampling)
+
+
+def chances_of_fluke(values, targets, groups):
+    return (
+        associate(split(as_cohort(values, targets), Resampling.of(groups)).whole())
+        .genes[0]["local_fdr"]
+        .to_numpy()
+    )
 
 
 def describe(cohort, model="ridge"):
     splits = split(cohort)
     attributions = fit_fold(model, ModelOptions(), splits.whole()).model.attributions_
     probabilities = cross_validate(model, ModelOptions(), splits)
-    return describe_genes(attributions, probabilities, splits.whole(), cohort.expression.columns)
+    return describe_genes(
+        attributions, probabilities, splits.whole(), cohort.expression.columns, associate(splits.whole())
+    )
 
 
 @given(st.integers(2, 15), st.integers(2, 15), st.integers(0, 99))
@@ -35,20 +46,24 @@ def test_the_t_test_is_the_more_cautious_of_welch_and_student(first, second, see
     both = [
         stats.ttest_ind(values[inside], values[~inside], equal_var=equal).pvalue for equal in (False, True)
     ]
-    assert t_test(values, inside, np.arange(len(inside))) == pytest.approx(np.max(both, axis=0), rel=1e-6)
+    assert t_test(values, inside, Resampling.of(range(len(inside)))) == pytest.approx(
+        np.max(both, axis=0), rel=1e-6
+    )
 
 
 def test_patients_on_both_sides_are_paired():
     values, targets = planted(20, 30)
     values += np.repeat(np.random.default_rng(1).normal(0, 3, (10, 30)), 2, axis=0)
     paired = stats.ttest_rel(values[::2], values[1::2]).pvalue
-    assert t_test(values, targets == 1, np.arange(20) // 2) == pytest.approx(paired)
+    assert t_test(values, targets == 1, Resampling.of(np.arange(20) // 2)) == pytest.approx(paired)
 
 
 def test_repeating_patients_adds_no_significance():
     values, targets = planted(20, 200)
     once, rows = np.arange(20), np.repeat(np.arange(20), 4)
-    assert t_test(values[rows], targets[rows] == 1, rows) == pytest.approx(t_test(values, targets == 1, once))
+    assert t_test(values[rows], targets[rows] == 1, Resampling.of(rows)) == pytest.approx(
+        t_test(values, targets == 1, Resampling.of(once))
+    )
     assert chances_of_fluke(values[rows], targets[rows], rows) == pytest.approx(
         chances_of_fluke(values, targets, once), abs=0.02
     )
@@ -59,7 +74,7 @@ def test_a_gene_that_is_silent_in_a_small_class_is_not_called_for_that():
     assert (
         stats.ttest_ind_from_stats(0, 0, 4, values.mean(), values.std(), 296, equal_var=False).pvalue < 1e-9
     )
-    assert t_test(values, inside, np.arange(300))[0] > 0.1
+    assert t_test(values, inside, Resampling.of(range(300)))[0] > 0.1
 
 
 def test_shuffled_labels_rarely_call_a_gene_even_when_genes_are_correlated(breast):
@@ -99,7 +114,7 @@ def test_where_genes_move_in_programmes_a_marker_is_the_plain_correlation():
     score = generator.normal(size=400) + inside
     values = score[:, None] * generator.normal(size=50) + generator.normal(size=(400, 50))
     plain = np.corrcoef(score, values.T)[0, 1:]
-    assert mark(values, expit(score), inside, patients=400) == pytest.approx(plain, abs=0.01)
+    assert mark(values, expit(score), inside, Resampling.of(range(400))) == pytest.approx(plain, abs=0.01)
 
 
 def test_a_gene_that_the_model_ignores_is_still_a_marker_and_a_stand_in():
@@ -107,7 +122,8 @@ def test_a_gene_that_the_model_ignores_is_still_a_marker_and_a_stand_in():
     values[:, 10] = 16 - values[:, 0] + np.random.default_rng(1).normal(0, 0.2, 80)
     cohort = as_cohort(values, targets)
     attributions, probabilities = np.eye(60)[:1], expit(np.outer(values[:, 0] - 9.5, [1, -1]))
-    table = describe_genes(attributions, probabilities, split(cohort).whole(), cohort.expression.columns)
+    whole = split(cohort).whole()
+    table = describe_genes(attributions, probabilities, whole, cohort.expression.columns, associate(whole))
     twin = table.iloc[10]
     assert (twin["attribution"], twin["attribution_fdr"]) == (0, 1)
     assert twin["marker"] > 0.8

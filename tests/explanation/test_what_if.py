@@ -14,7 +14,7 @@ from tests.networks.problems import torch_logits
 
 def traced(classes=2, **options):
     cohort = as_cohort(*planted(classes=classes))
-    fold = next(iter(split_cohort(cohort, classes=cohort.classes, groups=np.arange(60))))
+    fold = next(iter(split_cohort(cohort, classes=cohort.classes)))
     model = PLATClassifier(dim=8, **options).fit(fold.training_values, fold.training_targets)
     view = view_member(model, fold)
     return cohort, fold, model, view, trace_member(view, cohort.labels, cohort.expression.columns)

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from torch import nn
 
 from plat_core import BAHClassifier, InputError, RidgeClassifier, load_cohort, read_cohort
-from plat_core.data.folds import assign_folds
+from plat_core.data.resampling import Resampling
 from plat_core.inference.scores import to_probabilities
 from plat_core.models import bah, kernel_path
 from plat_core.models.base import fit_standardisation
@@ -28,7 +28,10 @@ def quick(**options):
 
 def cross_validated_auc(model, cohort, groups=None, folds=3):
     values, labels = cohort.expression.to_numpy(np.float32), cohort.labels.to_numpy()
-    outer, scores = assign_folds(labels, groups, folds=folds, seed=0), np.empty(len(labels))
+    outer, scores = (
+        Resampling.of(range(len(labels)) if groups is None else groups).folds(labels, count=folds, seed=0),
+        np.empty(len(labels)),
+    )
     for fold in range(folds):
         test = outer == fold
         model.fit(values[~test], labels[~test], None if groups is None else groups[~test])
@@ -108,11 +111,12 @@ def test_a_large_cohorts_svm_thins_only_the_large_class(monkeypatch):
 def test_a_samples_label_never_reaches_the_scores_that_the_fusion_gets_for_it(monkeypatch, search):
     values, labels = planted(60, 30)
     # Folds are stratified, so they would move with the labels if they were not held still.
+    deal = Resampling.folds
     monkeypatch.setattr(
-        bah,
-        "assign_folds",
-        lambda targets, groups, *, folds, seed: (
-            np.arange(60) // 30 if folds == 2 else assign_folds(targets, groups, folds=folds, seed=seed)
+        Resampling,
+        "folds",
+        lambda self, targets, *, count, seed: (
+            np.arange(60) // 30 if count == 2 else deal(self, targets, count=count, seed=seed)
         ),
     )
     first = quick(search=search).fit(values, labels)
@@ -160,7 +164,7 @@ def test_keeps_the_3000_genes_that_vary_most_but_no_silent_one():
     values = np.random.default_rng(0).standard_normal((40, 3100)) * np.linspace(1, 50, 3100)
     values[:, 0] = np.where(np.arange(40) < 3, 1000, -9.966)
     values[:, 1] = np.where(np.arange(40) < 4, 1000, -9.966)
-    chosen = choose_genes(values, fit_standardisation(values)[1])
+    chosen = choose_genes(values, fit_standardisation(values)[1], [])
     assert set(chosen) == set(1 + np.argsort(-values[:, 1:].var(axis=0))[:3000])
 
 

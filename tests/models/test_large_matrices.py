@@ -15,7 +15,7 @@ from tests.cohorts import as_cohort, planted
 @pytest.mark.parametrize("name", ["plat", "ridge", "elastic_net", "random_forest"])
 def test_overwriting_a_spare_copy_changes_neither_the_model_nor_the_fold(name, monkeypatch):
     cohort = as_cohort(*planted(70))
-    whole = split_cohort(cohort, classes=cohort.classes, groups=np.arange(70)).whole()
+    whole = split_cohort(cohort, classes=cohort.classes).whole()
     monkeypatch.setattr(base, "_BLOCK_CELLS", 64)
     held, options = whole.training_values, ModelOptions(recipe="single")
     before, usual = held.copy(), validation.fit_fold(name, options, whole).model

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from plat_core import InputError, ModelOptions, PLATClassifier, Settings, analyse, open_run, run_check
 from plat_core.cli import main
+from plat_core.data.resampling import Resampling
 from plat_core.evaluation.panel import learning_curve, panel_order, score_panels
 from plat_core.evaluation.splits import split_cohort
 from plat_core.explanation.controls import UNIFORM, change_parts
@@ -140,7 +141,7 @@ def test_the_smallest_good_panel_is_made_of_true_genes(run):
 
 def test_panels_chosen_from_noise_score_at_chance():
     noise = as_cohort(*planted(80, 2000, effect=0))
-    splits = split_cohort(noise, classes=noise.classes, groups=np.arange(80))
+    splits = split_cohort(noise, classes=noise.classes)
     assert score_panels("ridge", OPTIONS, splits)[0]["roc_auc"].mean() == pytest.approx(0.5, abs=0.12)
 
 
@@ -152,12 +153,12 @@ def test_the_learning_curve_rises_and_takes_patients_whole(monkeypatch):
     values, targets = planted(160, 200, effect=1)
     rows = np.repeat(np.arange(160), 2)
     twice = as_cohort(values[rows], targets[rows])
-    splits, seen = split_cohort(twice, classes=twice.classes, groups=rows, folds=2), []
+    splits, seen = split_cohort(twice, classes=twice.classes, resampling=Resampling.of(rows), folds=2), []
     fit = RidgeClassifier.fit
     monkeypatch.setattr(
         RidgeClassifier,
         "fit",
-        lambda self, *data, **options: seen.append(data[2]) or fit(self, *data, **options),
+        lambda self, *data, **options: seen.append(data[2].patients) or fit(self, *data, **options),
     )
     curve = learning_curve("ridge", OPTIONS, splits, whole=np.eye(2)[splits.targets], repeats=1)
     assert curve["patients"].tolist() == [6, 10, 20, 40, 60, 80]

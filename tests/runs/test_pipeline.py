@@ -278,7 +278,7 @@ def test_damage_to_any_file_is_noticed(copy):
         whole = path.read_bytes()
         flipped = bytearray(whole)
         flipped[len(whole) // 2] ^= 1
-        for damaged in (whole[: len(whole) // 2], *([] if path.name == "record.json" else [flipped])):
+        for damaged in (whole[: len(whole) // 2], flipped):
             path.write_bytes(damaged)
             with pytest.raises(InputError, match="damaged"):
                 read_everything(copy)
@@ -287,6 +287,6 @@ def test_damage_to_any_file_is_noticed(copy):
 
 def test_a_run_of_a_later_format_asks_for_an_upgrade(copy):
     record = copy / "record.json"
-    record.write_text(record.read_text().replace('"format": 1', '"format": 99'))
+    record.write_text(record.read_text().replace('"format": 2', '"format": 99'))
     with pytest.raises(InputError, match="Upgrade"):
         Run(copy)

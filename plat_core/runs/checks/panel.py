@@ -51,8 +51,8 @@ def readings(run: Run, results: Results) -> list[str]:
         results.record["roc_auc"],
         smallest_panel(results),
     )
-    if run.verdict(results.record["model"]).outcome == "none":
-        return ["The model is not clearly better than chance with all genes, so no panel can be recommended."]
+    if run.caution(results.record["model"]):
+        return ["From this run, no panel can be recommended."]
     if size is None:
         return [
             f"No panel of up to {curve.index.max()} genes is as good as all genes (AUC {whole:.3f}). The "

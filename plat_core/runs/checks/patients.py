@@ -28,8 +28,10 @@ def readings(run: Run, results: Results) -> list[str]:
             "There are too few patients to leave many out, so the curve cannot say whether more would help."
         ]
     half = fewer.loc[(fewer["share"] - 0.5).abs().idxmin()]
-    if run.verdict(results.record["model"]).outcome == "none":
-        meaning = "Neither shows a signal, so the curve cannot say how many patients would."
+    if run.caution(results.record["model"]):
+        meaning = (
+            "Neither shows a signal that can be trusted, so the curve cannot say how many patients would."
+        )
     elif half["change_high"] < 0:
         meaning = "It is still rising, so more patients would likely help."
     elif half["change"] > -_FLAT and half["change_low"] > -_UNCERTAIN:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from plat_core.errors import name_some
 from plat_core.evaluation.metrics import roc_auc
-from plat_core.evaluation.permutation import shuffle_splits
 from plat_core.runs.checks.trial import Findings, Trial
 from plat_core.runs.folders import Results
 from plat_core.runs.store import Run
@@ -16,7 +16,7 @@ def measure(trial: Trial, *, shuffles: int) -> Findings:
     observed = roc_auc(splits.targets, trial.run.probabilities(trial.model), splits.folds)
     for done in range(shuffles):
         trial.progress(done / shuffles, f"Shuffle {done + 1} of {shuffles}")
-        shuffled = shuffle_splits(splits, generator)
+        shuffled = splits.shuffled(generator)
         probabilities = cross_validate(trial.model, trial.options, shuffled)
         areas.append(roc_auc(shuffled.targets, probabilities, shuffled.folds))
     # The real labels count as one of the shuffles, so that the p-value is never 0.
@@ -28,7 +28,8 @@ def readings(run: Run, results: Results) -> list[str]:
     areas, observed = results.table("shuffles")["roc_auc"], results.record["observed"]
     as_good = int((areas >= observed).sum())
     floor = "" if as_good else ", the least that this many shuffles can give"
+    within = f" within {name_some(run.context.strata)}" if run.context.strata else ""
     return [
-        f"{as_good or 'None'} of {len(areas)} shuffles of the labels reached the real AUC of {observed:.2f} "
+        f"{as_good or 'None'} of {len(areas)} shuffles of the labels{within} reached the real AUC of {observed:.2f} "
         f"(p = {results.record['p_value']:.2g}{floor}). They scored {areas.min():.2f} to {areas.max():.2f}."
     ]

@@ -143,6 +143,14 @@ def check_readings(run: Run, name: str, model: str | None = None) -> list[str]:
     return [] if results is None else find_check(name).functions.readings(run, results)
 
 
+def cautioned_readings(run: Run, name: str, model: str | None = None) -> list[str]:
+    """``check_readings`` and any caution, for where no page's heading gives that."""
+    lines = check_readings(run, name, model)
+    return (
+        [*lines, caution.text] if lines and (caution := run.caution(_model_of(run, name, model))) else lines
+    )
+
+
 def run_check(
     run: Run | Path | str,
     name: str,

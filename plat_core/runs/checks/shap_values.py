@@ -151,7 +151,7 @@ def _waterfall(
 
 def readings(run: Run, results: Results) -> list[str]:
     record, lines = results.record, []
-    if run.verdict(record["model"]).outcome != "none":
+    if not run.caution(record["model"]):
         for name in run.explained_classes:
             leaders = run.gene_labels[ranked_genes(results, name).index[:5]]
             lines.append(f"The genes that move the score for {name} most: {name_some(leaders) or 'none'}.")

@@ -17,7 +17,7 @@ from plat_core.figures.performance import calibration_figure, roc_figure
 from plat_core.figures.theme import CHART_CONFIG
 from plat_core.models.registry import model_title
 from plat_core.paths import staged_output, user_path
-from plat_core.runs.checks import CHECKS, check_readings
+from plat_core.runs.checks.registry import CHECKS, cautioned_readings
 from plat_core.runs.exchange import opened_run
 from plat_core.runs.report.methods import describe_methods, repeating_command, without_ids
 from plat_core.runs.report.tables import Table, genes_table, metrics_table, pathways_table, samples_table
@@ -61,10 +61,8 @@ def write_report(run: Run | Path | str, path: Path | str, *, sample_ids: bool = 
         raise InputError(
             f"A report is an HTML file, so its name must end in .html, and {path.name} does not."
         )
-    with opened_run(run) as opened:
-        page = render_report(opened, sample_ids=sample_ids)
-    with staged_output(path) as draft:
-        draft.write_bytes(page)
+    with staged_output(path) as draft, opened_run(run) as opened:
+        draft.write_bytes(render_report(opened, sample_ids=sample_ids))
     return path
 
 
@@ -123,7 +121,7 @@ def _curves(run: Run) -> dict[str, go.Figure]:
 
 def _readings(run: Run) -> dict[str, list[str]]:
     readings = {
-        check.title if check.only else f"{check.title} ({model_title(model)})": check_readings(
+        check.title if check.only else f"{check.title} ({model_title(model)})": cautioned_readings(
             run, name, model
         )
         for name, check in CHECKS.items()

@@ -10,12 +10,12 @@ import pandas as pd
 from plat_core.data.gene_sets import LIBRARIES
 from plat_core.enrichment.background import LARGEST_SET, SMALLEST_SET
 from plat_core.evaluation.metrics import METRICS
-from plat_core.evaluation.verdict import CHANCE, reference_title
+from plat_core.evaluation.verdict import CHANCE, WITHIN, reference_title
+from plat_core.explanation.association import SHUFFLES
 from plat_core.models.registry import MODELS
 from plat_core.networks.recipes import choose_recipe
-from plat_core.runs.folders import PATIENTS
 from plat_core.runs.gene_lists import background
-from plat_core.runs.store import Run
+from plat_core.runs.store import SAMPLES, Run
 
 
 def describe_methods(run: Run) -> dict[str, Any]:
@@ -36,10 +36,11 @@ def describe_methods(run: Run) -> dict[str, Any]:
         "references": [
             reference_title(name, run.record["references"])
             for name in comparisons["reference"]
-            if name != CHANCE
+            if name not in (CHANCE, WITHIN)
         ],
         "libraries": [LIBRARIES[name] for name in terms["library"].unique()],
         "list_size": terms["list_size"].max(),
+        "shuffles": SHUFFLES,
         "set_sizes": (SMALLEST_SET, LARGEST_SET),
     }
 
@@ -58,7 +59,7 @@ def repeating_command(run: Run, *, sample_ids: bool) -> str:
 
 def without_ids(run: Run, text: str) -> str:
     """A file's name, or a name made from one, with SAMPLE in place of each of the run's sample ids."""
-    ids = run.table(f"{PATIENTS}/samples").index if run.has_patients else []
+    ids = run.table(SAMPLES).index if run.has_patients else []
     # A bare number is a part of too many innocent names.
     for name in sorted((name for name in ids if name in text and not name.isdigit()), key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "SAMPLE", text)

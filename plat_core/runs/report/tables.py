@@ -8,6 +8,7 @@ import pandas as pd
 from plat_core.data.gene_sets import LIBRARIES
 from plat_core.enrichment import SIGNIFICANT, term_title, with_joined_names
 from plat_core.errors import name_some
+from plat_core.evaluation.caution import with_caution
 from plat_core.evaluation.metrics import METRICS
 from plat_core.models.registry import model_title
 from plat_core.runs.gene_lists import RANKING_SIZE, gene_table, ranking
@@ -46,20 +47,21 @@ def genes_table(run: Run) -> Table:
         part = gene_table(run, None, name).loc[
             top.index, ["class", "attribution", "difference", "p_value", "fdr"]
         ]
-        parts.append(part.assign(label=top["label"]).reset_index(names="gene"))
+        part = part.assign(log2_fold_change=run.fold_changes[name], label=top["label"])
+        parts.append(part.reset_index(names="gene"))
     whole = pd.concat(parts, ignore_index=True)
     columns = {
         "label": ("Gene", "{}"),
         "attribution": ("Attribution", "{:.3g}"),
-        "difference": ("Difference", "{:+.2f}"),
+        "log2_fold_change": ("log2 fold change", "{:+.2f}"),
         "fdr": ("FDR of the difference", "{:.2g}"),
     }
     return Table(
         "genes",
-        "The leading genes. The difference is the mean log expression in the class less that of the rest. "
+        "The leading genes. The fold change is that of the class over the other samples. "
         f"The download holds up to {RANKING_SIZE} for each class.",
         _as_text(whole.groupby("class").head(_GENES_SHOWN), columns),
-        whole,
+        with_caution(whole, run.caution()),
     )
 
 
@@ -82,7 +84,9 @@ def pathways_table(run: Run) -> Table:
     caption = (
         f"Each library's leading pathways. Those with an FDR of {SIGNIFICANT} or more may well be flukes."
     )
-    return Table("pathways", caption, _as_text(shown, columns), with_joined_names(whole))
+    return Table(
+        "pathways", caption, _as_text(shown, columns), with_caution(with_joined_names(whole), run.caution())
+    )
 
 
 def samples_table(run: Run) -> Table:

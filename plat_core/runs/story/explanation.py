@@ -18,7 +18,7 @@ from plat_core.runs.gene_lists import gene_table, ranking
 from plat_core.runs.pathways import planted_set
 from plat_core.runs.store import Run, probability_columns
 from plat_core.runs.story.directions import with_directions
-from plat_core.runs.story.step import Step, has_signal, own_scores, quoted
+from plat_core.runs.story.step import Step, caution_or, has_signal, own_scores, quoted
 
 _GENES, _PATHWAYS = "The genes", "The pathways"
 _GENES_SHOWN = 15
@@ -26,8 +26,8 @@ ALMOST_EVEN = 0.1
 
 
 def tell_model(run: Run, of_class: str) -> Step:
-    # The picture names genes, which only a model with a signal has earned.
-    if run.models[0] != "plat" or not has_signal(run) or of_class not in run.table("network/classes").index:
+    # The picture names genes, which only a model with a sound signal has earned.
+    if run.models[0] != "plat" or run.caution() or of_class not in run.table("network/classes").index:
         return _tell_scores(run, of_class)
     links, states = run.table("network/links"), run.table("network/classes")
     state, others = states.loc[of_class], states.drop(of_class)
@@ -75,9 +75,7 @@ def _tell_scores(run: Run, of_class: str) -> Step:
             f"{quoted(of_class)}.",
             f"The median is {chances[inside].median():.0%} for samples that truly are, and "
             f"{chances[~inside].median():.0%} for the others.",
-            "The less the boxes overlap, the better it tells the classes apart."
-            if has_signal(run)
-            else "Any gap between the boxes could be luck.",
+            caution_or(run, "The less the boxes overlap, the better it tells the classes apart."),
         ],
         figure.update_yaxes(tickformat=".0%", range=[-0.03, 1.03]),
         ["Box"],
@@ -100,18 +98,16 @@ def tell_genes(run: Run, of_class: str) -> Step:
     *first, last = top["label"].head(3)
     leading = f"{', '.join(first)} and {last}" if first else last
     rest = quoted(run.classes[0]) if len(run.classes) == 2 else "the other classes"
-    caution = "A gene that predicts need not be a cause, and genes that move together can replace each other."
-    if run.verdict().outcome == "confounded":
-        caution = "They may mark how the samples were processed, and not their biology."
-    elif run.planted_genes:
+    remark = "A gene that predicts need not be a cause, and genes that move together can replace each other."
+    if run.planted_genes:
         planted = top.index.isin(run.planted_genes).sum()
-        caution = f"The simulation planted {planted} of them ({PLANTED_MARK}); others may differ indirectly."
+        remark = f"The simulation planted {planted} of them ({PLANTED_MARK}); others may differ indirectly."
     return Step(
         _GENES,
         [
             f"To tell {quoted(of_class)} from {rest}, {model} leans most on {leading}.",
             f"Going by shuffled labels, {_describe_flukes(table['attribution_fdr'][top.index])}.",
-            caution,
+            caution_or(run, remark),
         ],
         gene_bars_figure(top, run.classes, of_class, x="Attribution", planted=run.planted_genes),
         ["Attribution", "FDR"],
@@ -153,15 +149,16 @@ def tell_pathways(run: Run, of_class: str) -> Step:
     ]
     if enriched.empty:
         sentences.append("None holds clearly more of them than chance would give, so these may be flukes.")
+        sentences += [caution.text] if (caution := run.caution()) else []
     else:
         fdr = "below 0.1%" if lead["fdr"] < 0.001 else f"{lead['fdr']:.1%}"
         sentences += [
             f"The clearest is “{term_title(lead['term'])}”, with {lead['overlap']} of them, "
             f"{lead['direction']} in this class. That is {lead['fold_enrichment']:.1f} times as many as in a "
             f"random list (FDR {fdr}).",
-            "The batch may be behind this too."
-            if run.verdict().outcome == "confounded"
-            else "It is a lead to follow up, and no proof that the pathway drives the difference.",
+            caution_or(
+                run, "It is a lead to follow up, and no proof that the pathway drives the difference."
+            ),
         ]
     figure = enrichment_figure(shown, terms=8, planted=planted_set(run))
     names = [

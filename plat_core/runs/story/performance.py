@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from plat_core.evaluation.intervals import format_interval
 from plat_core.evaluation.metrics import count_confusion
-from plat_core.evaluation.verdict import BATCH, COLUMNS
+from plat_core.evaluation.verdict import BATCH, COLUMNS, DEPTH_ALONE
 from plat_core.figures.overview import counts_figure
 from plat_core.figures.performance import auc_figure, confusion_figure
 from plat_core.figures.theme import class_colours
@@ -47,9 +48,10 @@ def tell_prediction(run: Run, of_class: str) -> Step:
     )
     doubt = {
         "none": ", which is not clearly better than chance",
-        "confounded": ", but this may reflect the batch and not the biology",
+        "confounded": ", but this may reflect the batch, the depth or one patient, and not the biology",
+        "shifted": ", but its calls fail in some new batches",
     }.get(run.verdict().outcome, "")
-    interval = f"95% interval {own['roc_auc_low']:.2f} to {own['roc_auc_high']:.2f}"
+    interval = f"95% interval {format_interval(own['roc_auc_low'], own['roc_auc_high'])}"
     return Step(
         "How well it predicts",
         [
@@ -67,11 +69,14 @@ def tell_prediction(run: Run, of_class: str) -> Step:
 def tell_trust(run: Run, of_class: str) -> Step:
     truth, references = run.record["truth"], run.record["references"]
     limit = "The data are simulated" if run.simulated else "It was tested within one data set only"
+    if run.settings.leave_batch_out:
+        limit = "It was tested on batches that it had not seen"
     if shuffled := saved_check(run, "permutation"):
         areas = shuffled.table("shuffles")["roc_auc"]
         as_good = (areas >= shuffled.record["observed"]).sum()
         limit = f"Shuffled labels did as well in {as_good} of {len(areas)} tries; {limit.lower()}"
-    drawn = {"Batch": BATCH in references, "Sheet columns": COLUMNS in references, "Ceiling": truth}
+    terms = {"Batch": BATCH, "Depth": DEPTH_ALONE, "Sheet columns": COLUMNS}
+    drawn = {term: name in references for term, name in terms.items()} | {"Ceiling": truth}
     return Step(
         "How far to trust it",
         [run.verdict().headline, f"{limit}, and the result is {RESEARCH_ONLY}."],

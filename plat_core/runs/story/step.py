@@ -26,6 +26,7 @@ _MEANINGS = {
     "Ridge": "A simple model that adds up the genes, each with a weight.",
     "Sheet columns": "What else the sample sheet records, used without any genes.",
     "Batch": "Samples that were processed together.",
+    "Depth": "How many reads a sample got. Weak genes go undetected in a shallow one.",
     "Ceiling": "The best AUC that any model could reach on new samples.",
 }
 
@@ -47,6 +48,11 @@ class Step:
 def has_signal(run: Run) -> bool:
     """Whether the first model is clearly better than chance. If not, no gene is reliable."""
     return run.verdict().outcome != "none"
+
+
+def caution_or(run: Run, sentence: str) -> str:
+    """The first model's caution if it has one, and otherwise the sentence."""
+    return caution.text if (caution := run.caution()) else sentence
 
 
 def own_scores(run: Run) -> pd.DataFrame:

@@ -9,7 +9,7 @@ comparison = compare_runs(runs)
 compare.show_runs(runs)
 scores, genes = st.columns(2, gap="large")
 with scores:
-    compare.show_scores(runs, comparison)
+    compare.show_scores(comparison)
 with genes:
     compare.show_overlap(runs, comparison)
 compare.show_tables(comparison)

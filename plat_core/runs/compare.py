@@ -11,6 +11,7 @@ from plat_core.errors import InputError
 from plat_core.models.registry import model_title
 from plat_core.runs.catalogue import open_run
 from plat_core.runs.gene_lists import list_size
+from plat_core.runs.shared_samples import shared_samples
 from plat_core.runs.store import Run
 
 TOP_GENES = 50
@@ -19,6 +20,7 @@ _TITLES = {
     "random_state": "Seed",
     "group": "Patient column",
     "batch": "Batch column",
+    "ignore": "Ignored columns",
 }
 
 
@@ -36,11 +38,34 @@ class Comparison:
         A row for each pair ``first`` and ``second``. Of the genes that are ``common`` to the two, each
         run's first model has its ``top`` ones; ``shared`` of them are the same ``genes``, where two random
         lists would share ``chance``.
+    samples : DataFrame
+        A row for each pair: the number of ``shared`` samples, found by their values and missing where that
+        cannot be told; whether they are ``all`` of both runs; and whether they are in the ``same_classes``.
     """
 
     settings: pd.DataFrame
     metrics: pd.DataFrame
     overlap: pd.DataFrame
+    samples: pd.DataFrame
+
+    def describe_samples(self) -> str:
+        """Say whether the scores are of the same patients, and what follows from that."""
+        pairs, easier = self.samples, "a higher score may only mean an easier question."
+        if pairs["all"].all():
+            if pairs["same_classes"].all():
+                return "The best of many tries on the same patients looks better than it will on new ones."
+            return f"The patients are the same but their labels differ, so {easier}"
+        sentences = [
+            f"Whether runs {pair.first} and {pair.second} share samples cannot be told."
+            if pd.isna(pair.shared)
+            else f"Runs {pair.first} and {pair.second} share {'all their' if pair.all else f'{pair.shared:,}'} samples."
+            for pair in pairs.itertuples()
+            if pd.isna(pair.shared) or pair.shared
+        ]
+        if pairs["shared"].isna().any():
+            cause = "That takes runs that were not exported without their patients, and genes in common."
+            return " ".join([*sentences, cause, f"If the data differ, {easier}"])
+        return " ".join([*sentences, f"The data differ, so {easier}"])
 
 
 def compare_runs(runs: Sequence[Run | Path | str]) -> Comparison:
@@ -57,11 +82,29 @@ def compare_runs(runs: Sequence[Run | Path | str]) -> Comparison:
         {"first": first, "second": second} | _overlap(rankings[first], rankings[second])
         for first, second in combinations(opened, 2)
     ]
+    samples = [
+        {"first": first, "second": second} | _samples_in_common(opened[first], opened[second])
+        for first, second in combinations(opened, 2)
+    ]
     return Comparison(
         settings=settings[settings.nunique(axis=1) > 1].rename_axis("Setting").reset_index(),
         metrics=metrics.reset_index(["run", "name"]).reset_index(drop=True),
         overlap=pd.DataFrame(overlap),
+        samples=pd.DataFrame(samples).astype({"shared": "Int64"}),
     )
+
+
+def _samples_in_common(first: Run, second: Run) -> dict[str, object]:
+    if (places := shared_samples(first, second)) is None:
+        return {"shared": None, "all": False, "same_classes": False}
+    found = places >= 0
+    own, theirs = first.cohort.labels[found], second.cohort.labels.iloc[places[found]]
+    return {
+        "shared": int(found.sum()),
+        "all": bool(found.all() and len(found) == len(second.cohort.labels)),
+        # The same division of the samples, whatever the classes are called.
+        "same_classes": len(set(zip(own, theirs, strict=True))) == own.nunique() == theirs.nunique() > 0,
+    }
 
 
 def _settings(run: Run) -> dict[str, str]:
@@ -97,6 +140,8 @@ def _settings(run: Run) -> dict[str, str]:
 def _as_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, tuple):
+        return ", ".join(value) or "none"
     return "default" if value is None else str(value)
 
 
@@ -108,14 +153,14 @@ def _ranked_symbols(run: Run) -> pd.Series:
 
 def _overlap(first: pd.Series, second: pd.Series) -> dict[str, object]:
     common = first.index.intersection(second.index)
-    top = list_size(TOP_GENES, len(common)) if len(common) else 0
+    one, other = (scores.index[scores.index.isin(common) & (scores > 0)] for scores in (first, second))
     # A sparse model may use fewer genes than the list has room for.
-    one, other = (scores.index[scores.index.isin(common) & (scores > 0)][:top] for scores in (first, second))
-    shared = one[one.isin(other)]
+    top = min(list_size(TOP_GENES, len(common)), len(one), len(other))
+    shared = one[:top][one[:top].isin(other[:top])]
     return {
         "common": len(common),
         "top": top,
         "shared": len(shared),
-        "chance": len(one) * len(other) / max(len(common), 1),
+        "chance": top**2 / max(len(common), 1),
         "genes": ", ".join(shared),
     }

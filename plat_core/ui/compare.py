@@ -62,21 +62,13 @@ def show_runs(runs: Sequence[Run]) -> None:
                 st.badge(warning, color="red")
 
 
-def show_scores(runs: Sequence[Run], comparison: Comparison) -> None:
+def show_scores(comparison: Comparison) -> None:
     metrics = comparison.metrics
     st.markdown("**How well each predicts**")
     titles = [f"Run {row.run}: {model_title(row.model)}" for row in metrics.itertuples()]
     figure = auc_figure(metrics.assign(model=titles), {})
     chart(figure.update_traces(marker_color=list(map(model_colour, metrics["model"]))), key="compared-areas")
-    tasks = {(run.record["cohort"], run.label, *run.record["class_sizes"]) for run in runs}
-    st.caption(
-        "Lines are 95% intervals. "
-        + (
-            "The best of many tries on the same patients looks better than it will on new ones."
-            if len(tasks) == 1
-            else "The data or the labels differ, so a higher score may only mean an easier question."
-        )
-    )
+    st.caption(f"Lines are 95% intervals. {comparison.describe_samples()}")
 
 
 def show_overlap(runs: Sequence[Run], comparison: Comparison) -> None:
@@ -88,7 +80,9 @@ def show_overlap(runs: Sequence[Run], comparison: Comparison) -> None:
     chart(overlap_figure(overlap), key="compared-genes")
     st.caption(
         f"Each run's top genes (up to {overlap['top'].max()}) among those that both measured, matched by "
-        "symbol. Runs on the same patients agree more than separate studies would."
+        "symbol."
+        + " Runs that share samples agree more than separate studies would."
+        * bool(comparison.samples["shared"].fillna(1).any())
     )
 
 

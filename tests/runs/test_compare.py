@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from plat_core import InputError, ModelOptions, Settings, analyse, compare_runs
+from plat_core import InputError, ModelOptions, Settings, analyse, compare_runs, export_run, import_run
 from plat_core.data.gene_ids import map_genes
 from plat_core.data.gene_sets import load_library
 from tests.cohorts import as_cohort, planted
@@ -56,6 +59,47 @@ def test_only_genes_that_both_measured_count(ids, first):
         [50, 10, 10, 2],
         [0, 0, 0, 0],
     ]
+
+
+def test_other_patients_under_the_same_names_are_not_the_same(ids, first):
+    comparison = compare_runs([first, run_on(ids["symbol"], seed=1)])
+    assert comparison.samples["shared"].tolist() == [0]
+    assert comparison.describe_samples().startswith("The data differ")
+
+
+@pytest.mark.parametrize("lengths", [0, 0.3])
+def test_the_same_patients_are_known_under_other_names_ids_order_and_scale(ids, first, lengths):
+    cohort = first.cohort
+    values = 2 ** (cohort.expression.to_numpy()[::-1] + np.linspace(-lengths, lengths, 100))
+    other = as_cohort(
+        values, pd.factorize(cohort.labels[::-1])[0], names=["x", "y"], genes=list(ids["ensembl"])
+    )
+    comparison = compare_runs([first, analyse(replace(other, name="Other file", scale="linear"), RIDGE)])
+    assert "many tries on the same patients" in comparison.describe_samples()
+
+
+def test_some_of_the_patients_a_few_of_the_genes_and_another_label(ids, first):
+    values, targets = first.cohort.expression.to_numpy(), np.arange(60) // 30
+    part = analyse(as_cohort(values[10:50], targets[10:50], genes=list(ids["symbol"])), RIDGE)
+    panel = analyse(as_cohort(values[:, :8], targets, genes=list(ids["symbol"][:8])), RIDGE)
+    assert compare_runs([first, part]).describe_samples().startswith("Runs 1 and 2 share 40 samples.")
+    assert "same but their labels differ" in compare_runs([first, panel]).describe_samples()
+
+
+def test_without_patients_it_cannot_be_told(first, tmp_path):
+    comparison = compare_runs([first, import_run(export_run(first, tmp_path / "run.zip"))])
+    assert comparison.samples["shared"].isna().all()
+    assert "cannot be told" in comparison.describe_samples()
+
+
+def test_a_sparse_models_top_genes_are_as_many_as_it_uses(ids, first):
+    sparse = run_on(
+        [*ids["symbol"], *map("other{}".format, range(400))],
+        raised=slice(98, 110),
+        settings=replace(RIDGE, models=("elastic_net",)),
+    )
+    used = sparse.table("genes/elastic_net").query("attribution > 0")["gene"].isin(ids["symbol"]).sum()
+    assert compare_runs([first, sparse]).overlap["top"][0] == used < 20
 
 
 def test_one_run_is_refused(first):

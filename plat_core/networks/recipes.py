@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from plat_core.errors import InputError
-from plat_core.networks.sizes import check_whole_number
+from plat_core.networks.sizes import Sizes, check_whole_number
 
 MOST_EPOCHS = 10_000
 
@@ -24,6 +24,8 @@ class Recipe:
         way: on genes, from torch's usual start.
     fewest_steps : int
         Small cohorts get more than ``epochs`` epochs, until they have this many steps.
+    epochs_on_genes : int or None
+        Takes the place of ``epochs`` for a network that cannot use the coordinates, and so learns more slowly.
     first_rate, first_decay, first_bound : float
         The first layer's learning rate, L2 penalty and starting range, for inputs of unit length.
     starts_at_shares : bool
@@ -36,6 +38,7 @@ class Recipe:
     coordinates: int | None = None
     epochs: int
     fewest_steps: int = 0
+    epochs_on_genes: int | None = None
     batch_size: int
     rate: float = 0.001
     momentum: float = 0.9
@@ -47,6 +50,20 @@ class Recipe:
     @property
     def plain(self) -> bool:
         return self.coordinates is None
+
+    def suited_to(self, sizes: Sizes) -> "Recipe":
+        """The recipe as it trains a network of these sizes."""
+        if sizes.linear_in_weights or self.epochs_on_genes is None:
+            return self
+        return self.with_epochs(self.epochs_on_genes)
+
+    def with_epochs(self, epochs: int) -> "Recipe":
+        """The recipe with exactly this many epochs, for any network."""
+        # A single network's fast first layer is set for few epochs, and over many it loses what it learnt.
+        pace = min(1, self.epochs / epochs) if self.folds == 1 and not self.plain else 1
+        return replace(
+            self, epochs=epochs, fewest_steps=0, epochs_on_genes=None, first_rate=self.first_rate * pace
+        )
 
     def batches(self, samples: int) -> tuple[int, int, int]:
         """The epochs, the steps in each, and the samples in a step. Steps are of equal size."""
@@ -69,10 +86,11 @@ RECIPES = {
         first_bound=0.1,
     ),
     "single": Recipe(
-        summary="One network, trained in the samples' own space. The fair way to compare architectures.",
+        summary="One network of each kind, trained for as long as that kind needs. For comparing architectures.",
         coordinates=128,
         epochs=5,
         fewest_steps=25,
+        epochs_on_genes=50,
         batch_size=64,
         momentum=0.7,
         first_rate=0.1,
@@ -94,9 +112,7 @@ def choose_recipe(name: str, *, epochs: int | None = None, batch_size: int | Non
     recipe = RECIPES[name]
     if epochs is not None:
         check_whole_number("epochs", epochs, MOST_EPOCHS)
-        # A single network's fast first layer is set for few epochs, and over many it loses what it learnt.
-        pace = min(1, recipe.epochs / epochs) if name == "single" else 1
-        recipe = replace(recipe, epochs=epochs, fewest_steps=0, first_rate=recipe.first_rate * pace)
+        recipe = recipe.with_epochs(epochs)
     if batch_size is not None:
         check_whole_number("batch_size", batch_size, 1_000_000)
         recipe = replace(recipe, batch_size=batch_size)

@@ -63,7 +63,7 @@ def train(
     weights : dict of Tensor, each of shape (members, ...)
     losses : Tensor of shape (members, epochs)
     """
-    members = problem.members
+    members, recipe = problem.members, recipe.suited_to(sizes)
     batches = recipe.batches(max(len(member.rows) for member in members))
     size = _stack_size(sizes, problem.inputs, batches[-1], len(members))
     trained: list[tuple[Weights, Tensor]] = []

@@ -203,7 +203,7 @@ def choose_study(name: str, *, quick: bool = False, **changes: Any) -> Study:
     study = Study(name=name, **settings)
     if study.recipe != "single" or study.searches:
         return study
-    # The recipe's own few epochs suit PLAT and leave its rivals half trained, which would be no fair contest.
+    # As published, the networks that are compared all get the same epochs and batches.
     plain = RECIPES["classic"]
     return replace(
         study, epochs=study.epochs or plain.epochs, batch_size=study.batch_size or plain.batch_size

@@ -53,21 +53,46 @@ def scores_figure(results: StudyResults, measure: str) -> go.Figure:
 
 
 def sizes_figure(search: pd.DataFrame, summary: pd.DataFrame) -> go.Figure:
-    """One scenario's cross-validated ROC-AUC by q and d, under the scores of ridge and the ceiling."""
-    levels = ", ".join(f"{contender_title(name)} {area:.3f}" for name, area in _references(summary).items())
-    title = {"text": levels and f"On fresh samples: {levels}", "font": {"size": 13, "weight": "normal"}}
-    return search_figure(search).update_layout(title=title)
+    """One scenario's cross-validated ROC-AUC by q and d, under each model's score on fresh samples."""
+    rows = summary.to_dict("records")
+    scores = ", ".join(f"{_refit_title(row['model'])} {row['fresh_roc_auc']:.3f}" for row in rows)
+    title = {"text": scores and f"On fresh samples: {scores}", "font": {"size": 13, "weight": "normal"}}
+    return (
+        search_figure(search).update_layout(title=title).update_traces(colorbar_title="Cross-<br>validated")
+    )
 
 
 def ablation_figure(ablation: pd.DataFrame, summary: pd.DataFrame, size: str) -> go.Figure:
-    """One scenario's cross-validated ROC-AUC against ``branches`` or ``heads``."""
+    """One scenario's cross-validated ROC-AUC against ``branches`` or ``heads``, beside the models' scores.
+
+    Only PLAT is cross-validated. The models meet on fresh samples, in a panel with an axis of its own.
+    """
     rows = ablation[ablation["size"] == size]
-    figure = new_figure(x=_SIZE_TITLES[size], y="ROC-AUC", height=340, showlegend=True)
+    figure = new_figure(x=_SIZE_TITLES[size], y="ROC-AUC, cross-validated", height=340, showlegend=True)
     _add_curve(figure, rows["value"], rows["roc_auc"], rows["roc_auc_sd"], "plat")
     _add_published(figure, rows["value"], rows["published_roc_auc"])
-    for name, area in _references(summary).items():
-        _add_level(figure, area, f"{contender_title(name)}, fresh samples", _colour(name))
-    return figure.update_xaxes(type="log", tickvals=rows["value"])
+    figure.update_xaxes(type="log", tickvals=rows["value"])
+    if summary.empty:
+        return figure
+    for row in summary.to_dict("records"):
+        figure.add_scatter(
+            x=[row["model"]],
+            y=[row["fresh_roc_auc"]],
+            xaxis="x2",
+            yaxis="y2",
+            mode="markers+text",
+            marker={"size": 11, "color": _colour(row["model"])},
+            name=_refit_title(row["model"]),
+            texttemplate="%{y:.3f}",
+            textposition="top center",
+            cliponaxis=False,
+            hovertemplate="%{y:.3f}",
+        )
+    return figure.update_layout(
+        xaxis_domain=[0, 0.6],
+        xaxis2={"domain": [0.74, 1], "anchor": "y2", "showticklabels": False, "showgrid": False},
+        yaxis2={"anchor": "x2", "title": MEASURES["fresh_roc_auc"]},
+    )
 
 
 def curves_figure(summary: pd.DataFrame, axis: str, measure: str) -> go.Figure:
@@ -142,7 +167,11 @@ def _colour(name: str) -> str:
     return theme.model_colour("plat" if name.startswith("plat_") else name)
 
 
-def _references(summary: pd.DataFrame, measure: str = "fresh_roc_auc") -> dict[str, float]:
+def _refit_title(name: str) -> str:
+    return "PLAT at its best size" if name == "plat" else contender_title(name)
+
+
+def _references(summary: pd.DataFrame, measure: str) -> dict[str, float]:
     rows = summary.to_dict("records")
     return {row["model"]: row[measure] for row in rows if row["model"] in ("ridge", CEILING)}
 

@@ -98,7 +98,10 @@ def _search_charts(results: StudyResults) -> None:
             for tab, size in zip(tabs[1:], ("branches", "heads"), strict=True):
                 with tab:
                     chart(figures.ablation_figure(ablation, summary, size), key=f"{size}-{place}")
-    st.caption("ROC-AUC by five-fold cross-validation inside each training part, averaged over the cohorts.")
+    st.caption(
+        "Sizes are compared by five-fold cross-validation inside each training part, and models on fresh samples. "
+        "Both are means over the cohorts."
+    )
 
 
 def _sweep_charts(results: StudyResults) -> None:

@@ -46,6 +46,12 @@ def test_a_search_refits_each_cohorts_winner_and_ablation_reuses_it(tmp_path, ca
     assert f"| q = 4 | {four:.3f}" in capsys.readouterr().out
     assert "Ridge" in legend(figure := figures.ablation_figure(results.ablation, results.summary, "heads"))
     assert "Bayes ceiling" in legend(figure)
+    fresh = results.summary["fresh_roc_auc"].tolist()
+    assert [trace.y[0] for trace in figure.data if trace.yaxis == "y2"] == fresh and not figure.layout.shapes
+    assert (
+        f"PLAT at its best size {fresh[0]:.3f}, Ridge {fresh[1]:.3f}"
+        in figures.sizes_figure(results.search, results.summary).layout.title.text
+    )
 
 
 def test_a_search_never_sees_the_test_part():
@@ -219,7 +225,7 @@ def test_a_study_of_format_1_still_opens():
     assert "Published" in legend(figures.scores_figure(results, "roc_auc"))
 
 
-@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "newer PLAT"), ({"study": 3}, "damaged")])
+@pytest.mark.parametrize(("change", "message"), [({"format": 99}, "newer PLAT"), ({"study": 3}, "damaged")])
 def test_a_newer_or_damaged_record_is_refused(tmp_path, change, message):
     (tmp_path / "study.json").write_text(
         json.dumps(json.loads((FORMAT_1 / "study.json").read_text()) | change)

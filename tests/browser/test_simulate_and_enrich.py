@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -67,6 +69,24 @@ def test_every_view_finds_the_planted_pathway(visitor, planted):
     visitor.press("Run the ranked analysis")
     visitor.sees("Running enrichment score")
     visitor.sees("The planted set is number 1 of")
+
+
+def test_lists_follow_the_chosen_model_and_node_and_state_their_length(visitor, planted):
+    run = analyse(planted.cohort, Settings(models=("plat", "elastic_net"), folds=2))
+    used = int((run.table("genes/elastic_net")["attribution"] > 0).sum())
+    assert used < 100
+    visitor.open(f"enrichment?run={run.id}")
+    visitor.choose("Model", "Elastic net")
+    visitor.sees(f"The list has {used} genes.")
+    expect(visitor.page.get_by_role("spinbutton", name="How many")).to_have_value(str(used))
+    visitor.press("Compare lists", role="radio")
+    visitor.sees("Lower in Case:")
+    expect(visitor.page.get_by_role("radio", name="Branches")).to_have_count(0)
+
+    visitor.choose("Genes", "A branch or node")
+    visitor.choose("Branch", "2")
+    visitor.choose("Node", re.compile(r"^[34]$"))
+    visitor.sees(re.compile("Branch 2, node [34]: 15 genes"))
 
 
 def test_libraries_can_be_downloaded_and_uploaded(visitor, planted, mirror):

@@ -1,7 +1,6 @@
 """Keep large matrices in a binary form, so that opening them again is immediate."""
 
 import shutil
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,6 @@ from plat_core.data.storage import open_measurements, save_measurements
 from plat_core.paths import home_folder, staged
 
 _KEPT_ENTRIES = 3
-_DAY = 24 * 3600
 
 
 def cached(read: Callable[[], Measurements], *, key: str) -> Measurements:
@@ -40,10 +38,7 @@ def cached(read: Callable[[], Measurements], *, key: str) -> Measurements:
 
 
 def _make_room(entry: Path) -> None:
-    """Remove a damaged entry of this name, the entries used longest ago, and what a killed reading left."""
+    """Remove a damaged entry of this name, and the entries used longest ago."""
     others = sorted(set(entry.parent.glob("matrix-*")) - {entry}, key=lambda path: -path.stat().st_mtime)
-    drafts = [
-        path for path in entry.parent.glob(".draft-*-matrix-*") if path.stat().st_mtime < time.time() - _DAY
-    ]
-    for folder in (entry, *others[_KEPT_ENTRIES - 1 :], *drafts):
+    for folder in (entry, *others[_KEPT_ENTRIES - 1 :]):
         shutil.rmtree(folder, ignore_errors=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from plat_core.data.correlation import correlate
 from plat_core.data.resampling import Resampling
 
 MISSING = "(missing)"
@@ -13,6 +14,7 @@ FALSE_ALARMS = 0.01
 _LEAST_GAIN = 0.15
 # A slip or two in a large sheet leaves a column what it is.
 _WHOLLY = 0.98
+_RANGES, _SMALLEST_RANGE = (2, 3, 5, 8, 13, 21, 34, 55), 6
 
 
 def score_columns(
@@ -39,7 +41,7 @@ def score_columns(
     worth = len(np.unique(resampling.patients)) / len(classes)
     rows = []
     for name, values in columns.items():
-        levels = cut_into_levels(values, max(len(sizes), min(len(values) // 15, 10)))
+        levels = _levels(values, max(len(sizes), min(len(values) // 15, 10)))
         by_fold = np.zeros((folds.max() + 1, levels.max() + 1, len(sizes)))
         np.add.at(by_fold, (folds, levels, classes), 1)
         counts = by_fold.sum(axis=0)
@@ -66,7 +68,23 @@ def score_columns(
     return table.sort_values("balanced_accuracy", ascending=False, kind="stable", ignore_index=True)
 
 
-def cut_into_levels(values: pd.Series, ranges: int) -> np.ndarray:
+def subclassify(strata: np.ndarray, values: pd.Series, labels: pd.Series) -> np.ndarray:
+    """Split each stratum by a column: by its values, or by ranges of a quantity.
+
+    The ranges are the fewest within which the quantity follows no class by more than a standard error.
+    """
+    classes = pd.get_dummies(labels).to_numpy()
+    for ranges in np.unique(np.minimum(_RANGES, max(len(values) // _SMALLEST_RANGE, 2))):
+        split = pd.factorize(strata * len(values) + _levels(values, ranges))[0]
+        if values.dtype != float:
+            break
+        ranks = values.rank().fillna(0).to_numpy()[:, None]
+        if np.abs(correlate(ranks, classes, split)).max() * np.sqrt(len(values)) < 1:
+            break
+    return split
+
+
+def _levels(values: pd.Series, ranges: int) -> np.ndarray:
     """A number for each value, or for each of so many ranges of a quantity. What is missing has its own."""
     if values.dtype == float:
         values = np.ceil(values.rank(pct=True) * ranges)

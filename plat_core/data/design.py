@@ -8,7 +8,7 @@ import pandas as pd
 
 from plat_core.data.cohort import Cohort, Measurements
 from plat_core.data.components import variable_expression
-from plat_core.data.confounding import FALSE_ALARMS, cut_into_levels, score_columns
+from plat_core.data.confounding import FALSE_ALARMS, score_columns, subclassify
 from plat_core.data.detection import measure_samples
 from plat_core.data.intraclass import Residuals
 from plat_core.data.labels import find_column
@@ -33,7 +33,6 @@ _LEANING = 0.1
 _UNEVEN_DEPTH, _NEARLY_ALL_GENES = 1.3, 0.85
 # In a short panel, a shift of most genes is likelier biology than depth.
 _FEWEST_GENES_FOR_DEPTH = 100
-_SAMPLES_IN_A_RANGE, _MOST_RANGES = 6, 30
 _SMALLEST_MEAN_STRATUM = 4
 
 
@@ -83,7 +82,7 @@ class Design:
     variable: np.ndarray
     notices: list[str]
 
-    def strata(self, *, without: str | None = None) -> tuple[np.ndarray, list[str]]:
+    def strata(self, labels: pd.Series, *, without: str | None = None) -> tuple[np.ndarray, list[str]]:
         """A number for each set of samples that were processed alike, and the columns that say so.
 
         Every confounder counts. Another batch column counts unless it would leave too few samples in a set.
@@ -92,8 +91,7 @@ class Design:
         strata, used = np.zeros(samples, dtype=np.int64), list[str]()
         others = [name for name, values in self.technical.items() if values.dtype != float]
         for name in dict.fromkeys([*self.confounders, *others]):
-            levels = cut_into_levels(self.technical[name], min(samples // _SAMPLES_IN_A_RANGE, _MOST_RANGES))
-            crossed = pd.factorize(strata * samples + levels)[0]
+            crossed = subclassify(strata, self.technical[name], labels)
             has_room = _SMALLEST_MEAN_STRATUM * (crossed.max() + 1) <= samples
             if name != without and (name in self.confounders or has_room):
                 strata, used = crossed, [*used, name]

@@ -12,8 +12,8 @@ _BLOCK_CELLS = 2**19
 _SAMPLES_LOOKED_AT = 20
 _GENES_FOR_LEVEL = 1000
 _FEWEST_READS = 10
-# As shares of a well-expressed gene's level: ten reads in a deep library, and all that a shallow one can ask.
-_LOWEST_BAR, _HIGHEST_BAR = 1 / 256, 1 / 8
+# As shares of a well-expressed gene's level: about one count per million, and all that a shallow one can ask.
+_LOWEST_BAR, _HIGHEST_BAR = 1 / 64, 1 / 8
 
 
 def measure_samples(measurements: Measurements) -> pd.DataFrame:
@@ -40,7 +40,7 @@ def measure_samples(measurements: Measurements) -> pd.DataFrame:
 
 
 def well_expressed(values: np.ndarray, scale: Scale, rows: np.ndarray, *, samples: int) -> np.ndarray:
-    """Which genes have about ten reads or more in at least ``samples`` of the ``rows``.
+    """Which genes have ten reads and about one count per million in at least ``samples`` of the ``rows``.
 
     A table without a floor of zeros, such as an array's, does not say what a read is worth, and keeps all.
     """

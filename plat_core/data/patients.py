@@ -23,6 +23,8 @@ _MOST_SAMPLES_EACH = 8
 _LEAST_CORRELATION: dict[Kind, float] = {"id": 0.01, "unknown": 0.01, "clinical": 0.3}
 _SURELY_REPEATS = 0.1
 _AGREEING_IN_MOST_GENES = 0.75
+# Normal tissues of different patients spread about 0.6 times as widely as tumours.
+_SPREAD_OF_REPLICATES = 0.35
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,7 +68,6 @@ def find_patients(
     named = [name for name in sheet if kinds[name] == "patient"]
     columns = sorted(named, key=lambda name: -sheet[name].nunique())[:1]
     keys = {"their barcodes": barcodes} | {f"the column {name}": sheet[name] for name in columns}
-    known = np.any([key.notna() for key in keys.values()], axis=0)
 
     candidates = {name: sheet[name] for name in sheet if kinds[name] != "technical" and name not in columns}
     candidates = {name: texts for name, texts in candidates.items() if not is_measured(texts)}
@@ -75,6 +76,7 @@ def find_patients(
     while name := _likeliest_grouping(variable, classes, _join(keys), candidates, kinds):
         keys[f"the column {name}" if name in sheet else name] = candidates.pop(name)
         columns += [name] * (name in sheet)
+    known = np.any([key.notna() for key in keys.values()], axis=0)
     notices = []
     for source, key in keys.items():
         samples, patients = _repeats(_join({source: key}))
@@ -85,7 +87,7 @@ def find_patients(
                 "A patient's samples stay on one side of every split."
             )
 
-    duplicates, alike = _without_whole_classes(find_duplicates(variable), variable, labels)
+    duplicates, undone = _without_whole_classes(find_duplicates(variable), labels)
     twins = connect(duplicates[["first", "second"]].to_numpy(), len(ids))
     samples, sets = _repeats(twins)
     if samples:
@@ -94,6 +96,7 @@ def find_patients(
             f"in {sets:,} {'set' if sets == 1 else 'sets'}: probably replicates or repeated patients. "
             "Each set stays on one side of every split."
         )
+    alike = _alike_classes(variable, labels, undone) if labels.nunique() > 1 and variable.size else []
     return Patients(
         groups=_join(keys | {"profiles": pd.Series(twins)}),
         columns=columns,
@@ -137,24 +140,32 @@ def _could_name_patients(column: pd.Series, classes: np.ndarray) -> bool:
     return bool(patients.min() >= 2 and (is_small or (patients.min() >= 4 and by_value.nunique().max() == 1)))
 
 
-def _without_whole_classes(
-    duplicates: pd.DataFrame, variable: np.ndarray, labels: pd.Series
-) -> tuple[pd.DataFrame, list[str]]:
-    """Undo a loose set that is a whole class: a few normal tissues among tumours look just like repeats.
-
-    Also name those classes that agree in most genes, as replicates do, and not only in a few markers.
-    """
-    sets, alike = connect(duplicates[["first", "second"]].to_numpy(), len(labels)), []
+def _without_whole_classes(duplicates: pd.DataFrame, labels: pd.Series) -> tuple[pd.DataFrame, list[str]]:
+    """Undo a loose set that is a whole class, and name it: a few normals among tumours look like repeats."""
+    sets, undone = connect(duplicates[["first", "second"]].to_numpy(), len(labels)), []
     for name in sorted(labels.unique()):
-        inside = (labels == name).to_numpy()
-        own = sets[inside]
+        own = sets[(labels == name).to_numpy()]
         loose = (sets[duplicates["first"]] == own[0]) & (duplicates["distance"] > _SURELY_REPEATS)
-        if (own == own[0]).all() and loose.any() and not inside.all():
-            duplicates = duplicates[~loose]
+        if (own == own[0]).all() and loose.any():
+            duplicates, undone = duplicates[~loose], [*undone, name]
+    return duplicates.reset_index(drop=True), undone
+
+
+def _alike_classes(variable: np.ndarray, labels: pd.Series, undone: list[str]) -> list[str]:
+    """The classes whose samples agree in most genes, as replicates do, and not only in a few markers."""
+    members = {name: (labels == name).to_numpy() for name in sorted(labels.unique())}
+    spreads = pd.Series(
+        {name: variable[inside].std(axis=0, ddof=1).mean() for name, inside in members.items()}
+    )
+    alike = []
+    for name, inside in members.items():
+        is_alike = spreads[name] < _SPREAD_OF_REPLICATES * spreads.drop(name).median()
+        if name in undone:
             first, *others = variable[inside]
             within, between = (np.median(np.abs(rows - first)) for rows in (others, variable[~inside]))
-            alike += [name] * bool(within < _AGREEING_IN_MOST_GENES * between)
-    return duplicates.reset_index(drop=True), alike
+            is_alike |= within < _AGREEING_IN_MOST_GENES * between
+        alike += [name] * bool(is_alike)
+    return alike
 
 
 def _join(keys: Mapping[str, pd.Series]) -> np.ndarray:

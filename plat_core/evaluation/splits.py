@@ -154,7 +154,7 @@ def plan_resampling(
     design: Design, labels: pd.Series, *, leave_batch_out: bool
 ) -> tuple[Resampling, list[str]]:
     """The one ``Resampling`` of a run, and the columns that its strata are made of."""
-    strata, columns = design.strata()
+    strata, columns = design.strata(labels)
     resampling = Resampling.of(design.groups, strata)
     if not leave_batch_out:
         return resampling, columns
@@ -165,7 +165,7 @@ def plan_resampling(
     sides = (targets == target for target in explained_classes(targets.max() + 1))
     is_nested = any(rows.all() for inside in sides for rows in comparable_rows(inside, batches))
     if is_nested:
-        strata, columns = design.strata(without=design.batch_column)
+        strata, columns = design.strata(labels, without=design.batch_column)
     # Where samples are set against those of another batch, a batch's quirks move all of its scores together.
     units = batches if is_nested or batches.max() >= MOST_BATCH_FOLDS else resampling.patients
     return replace(resampling, strata=strata, units=units, batches=batches), columns

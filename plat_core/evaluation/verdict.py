@@ -54,6 +54,11 @@ class Context:
     alike_classes: list[str] = field(default_factory=list)
     left_out: str | None = None
 
+    @property
+    def among(self) -> str:
+        """The words that follow "shuffled" or "compared", with their leading space."""
+        return f" among samples that are alike in {name_some(self.strata)}" if self.strata else ""
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -108,7 +113,7 @@ def judge(
     title, own, within = model_title(model), rows[CHANCE], rows.get(WITHIN)
     evidence = [_against_chance(own, context)]
     if within:
-        evidence.append(f"Among samples that are alike in {name_some(context.strata)}: {_score(within)}.")
+        evidence.append(f"Compared{context.among}: {_score(within)}.")
     evidence += [_compare(row, reference_title(name, names)) for name, row in rows.items() if name in _TITLES]
     if calls is not None:
         evidence.append(_describe_calls(calls))
@@ -189,9 +194,8 @@ def _against_chance(own: Any, context: Context) -> str:
     if context.p_value is None:
         return sentence
     relation = "follow" if context.p_value <= _SHUFFLED_P else "do not clearly follow"
-    within = f" within {name_some(context.strata)}" if context.strata else ""
     return (
-        f"{sentence} The genes {relation} the real labels more closely than labels that are shuffled{within} "
+        f"{sentence} The genes {relation} the real labels more closely than labels that are shuffled{context.among} "
         f"({format_p(context.p_value)})."
     )
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from plat_core.errors import name_some
 from plat_core.evaluation.caution import with_caution
 from plat_core.explanation.genes import CALLED_FDR
 from plat_core.runs.checks import saved_check
@@ -91,6 +90,6 @@ def read_genes(
     if called == 1:
         return "Only the top gene stands out from what shuffled labels give."
     return (
-        f"Of the top {called:,} genes, at most about {CALLED_FDR:.0%} are flukes, judged by shuffled labels"
-        + (f" within {name_some(run.context.strata)}." if run.context.strata else ".")
+        f"Of the top {called:,} genes, at most about {CALLED_FDR:.0%} are flukes, judged by labels that are "
+        f"shuffled{run.context.among}."
     )

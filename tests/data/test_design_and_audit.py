@@ -190,3 +190,63 @@ def test_the_command_prints_findings_and_tables(capsys):
     printed = capsys.readouterr().out
     assert "predicts er_status without any genes" in printed
     assert "pr_status" in printed
+
+
+def faint_repeats(patients):
+    return 0.3 * noise(patients.max() + 1, 400, seed=1)[patients] + noise(len(patients), 400)
+
+
+@pytest.mark.parametrize("name", ["MRN", "family", "tumour_id", "x"])
+def test_a_column_whose_samples_resemble_each_other_is_a_grouping_under_any_name(name):
+    patients = np.arange(90) // 3
+    decoys = {"ward": np.arange(90) % 30, "age": 40 + patients // 2}
+    design = find_design(
+        cohort_of(faint_repeats(patients), labels=patients % 2, **decoys, **{name: 7 * patients})
+    )
+    assert design.patient_column == name
+    assert adjusted_rand_score(design.groups, patients) == 1
+    assert name not in design.covariates
+
+
+def test_patients_are_found_in_the_stems_of_ids_and_across_classes():
+    patients = np.arange(60) // 2
+    ids = [f"P{patient}_{'TN'[number % 2]}" for number, patient in enumerate(patients)]
+    assert adjusted_rand_score(find_design(cohort_of(faint_repeats(patients), ids=ids)).groups, patients) == 1
+    assert len(set(find_design(cohort_of(noise(60, 400), ids=ids)).groups)) == 60
+
+
+def test_a_repeating_column_is_seldom_taken_for_patients_by_chance(breast):
+    generator = np.random.default_rng(0)
+    columns = {f"x{number}": generator.permutation(120) // generator.integers(2, 6) for number in range(30)}
+    assert find_design(cohort_of(breast.expression.to_numpy()[:120], **columns)).patient_column is None
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("Seq Date", ["2019-01-07", "2021-06-30"], "confounder"),
+        ("when", ["07/01/2019", "30/06/2021"], "confounder"),
+        ("RIN", [5.5, 8.5], "confounder"),
+        ("code", ["A", "B"], "confounder"),
+        ("code", ["Control", "Tumour"], "defining"),
+        ("treatment_protocol_ch1", ["saline", "drug"], "defining"),
+        ("status_code", [1, 2], "defining"),
+    ],
+)
+def test_a_column_that_equals_the_label_is_a_batch_unless_it_reads_as_clinical(name, values, role):
+    design = find_design(cohort_of(noise(40), **{name: values * 20}))
+    assert design.columns["role"].tolist() == [role]
+
+
+def test_a_technical_quantity_or_a_date_of_its_own_for_each_sample_is_judged():
+    late = np.arange(80) % 2 * 400 + np.arange(80)
+    dates = (pd.Timestamp("2020-01-01") + pd.to_timedelta(late, "D")).strftime("%Y-%m-%d")
+    design = find_design(cohort_of(noise(80), scan_date=dates, rin=5 + late / 99, height=late / 7))
+    assert (sorted(design.confounders), design.defining) == (["rin", "scan_date"], ["height"])
+
+
+def test_a_shift_of_all_log_values_is_depth_and_one_of_some_genes_is_not():
+    labels = np.arange(60)[:, None] % 2
+    assert find_design(cohort_of(noise(60) + 0.8 * labels)).confounders == ["sample depth"]
+    assert find_design(cohort_of(noise(60) + 2 * labels * (np.arange(200) < 60))).confounders == []
+    assert find_design(cohort_of(noise(60) + 0.8 * labels), ignore=["sample depth"]).confounders == []

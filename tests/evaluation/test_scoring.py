@@ -12,7 +12,13 @@ from plat_core import InputError, ModelOptions
 from plat_core.data.correlation import correlate
 from plat_core.data.resampling import Resampling
 from plat_core.evaluation.grid import GRID, best_sizes
-from plat_core.evaluation.intervals import compare_auc, estimate_auc, mean_difference
+from plat_core.evaluation.intervals import (
+    compare_auc,
+    estimate_auc,
+    estimate_auc_within,
+    format_interval,
+    mean_difference,
+)
 from plat_core.evaluation.metrics import call_classes, roc_auc, score_predictions
 from plat_core.evaluation.search import search_sizes
 from plat_core.evaluation.splits import split_cohort
@@ -184,3 +190,40 @@ def test_a_search_scores_the_grid_on_samples_that_it_did_not_train_on():
         signal.set_index(["branches", "dim", "heads"])["roc_auc"][tuple(vars(best_sizes(signal)).values())]
         == signal["roc_auc"].max()
     )
+
+
+@given(st.integers(2, 6), seeds)
+def test_folds_and_shuffles_keep_each_batch_s_mix(batches, seed):
+    generator = np.random.default_rng(seed)
+    batch, targets = generator.integers(batches, size=90), generator.integers(2, size=90)
+    resampling = Resampling.of(range(90), batch)
+    counts = pd.crosstab([batch, targets], resampling.folds(targets, count=5, seed=seed))
+    assert (counts.max(axis=1) - counts.min(axis=1)).max() <= 2
+    for shuffled in resampling.shuffles(targets, 3, generator):
+        assert np.array_equal(np.bincount(batch, shuffled), np.bincount(batch, targets))
+
+
+def test_the_variance_is_delong_s_when_a_class_is_rare():
+    targets = (np.arange(100) < 8).astype(int)
+    first, second = np.random.default_rng(0).normal(targets, size=(2, 100))
+    wins = np.subtract(*((each[:8, None] > each[8:]) * 1.0 for each in (first, second)))
+    variance = wins.mean(axis=1).var(ddof=1) / 8 + wins.mean(axis=0).var(ddof=1) / 92
+    change = compare_auc(targets, two_columns(first), two_columns(second), groups=np.arange(100))
+    assert change.high - change.value == pytest.approx(1.95996 * variance**0.5, rel=1e-4)
+
+
+def test_an_interval_is_never_printed_surer_than_it_is():
+    assert format_interval(0.9962, 1) == "0.99 to 1.00"
+    assert format_interval(0.57, 0.701) == "0.57 to 0.71"
+
+
+def test_the_auc_within_batches_ignores_what_the_batch_adds_to_a_score():
+    batch = np.arange(400) // 100
+    targets = ((np.arange(400) % 100 < 20) != batch % 2).astype(int)
+    scores = np.random.default_rng(0).normal(targets + 10 * (batch % 2))
+    expected = np.mean(
+        [metrics.roc_auc_score(targets[batch == each], scores[batch == each]) for each in range(4)]
+    )
+    design = {"resampling": Resampling.of(range(400), batch), "folds": np.zeros(400, int)}
+    assert estimate_auc_within(targets, two_columns(scores), **design).value == pytest.approx(expected)
+    assert estimate_auc_within(batch % 2, two_columns(scores), **design) is None

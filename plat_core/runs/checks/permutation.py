@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from plat_core.errors import name_some
 from plat_core.evaluation.metrics import roc_auc
 from plat_core.runs.checks.trial import Findings, Trial
 from plat_core.runs.folders import Results
@@ -28,8 +27,8 @@ def readings(run: Run, results: Results) -> list[str]:
     areas, observed = results.table("shuffles")["roc_auc"], results.record["observed"]
     as_good = int((areas >= observed).sum())
     floor = "" if as_good else ", the least that this many shuffles can give"
-    within = f" within {name_some(run.context.strata)}" if run.context.strata else ""
     return [
-        f"{as_good or 'None'} of {len(areas)} shuffles of the labels{within} reached the real AUC of {observed:.2f} "
-        f"(p = {results.record['p_value']:.2g}{floor}). They scored {areas.min():.2f} to {areas.max():.2f}."
+        f"{as_good or 'None'} of {len(areas)} shuffles of the labels{run.context.among} reached the real AUC of "
+        f"{observed:.2f} (p = {results.record['p_value']:.2g}{floor}). They scored {areas.min():.2f} to "
+        f"{areas.max():.2f}."
     ]

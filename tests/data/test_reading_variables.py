@@ -116,6 +116,23 @@ def test_genes_with_odd_names_stay_even_at_the_end(tables, tmp_path, kind, turn)
     assert measurements.expression.columns.tolist() == table.columns.tolist()
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Esr1", "Trp53", "Gata3", "Actb", "Olfr12", "H2-Ab1", "Ly6c1"],
+        ["IL-6", "TNF-alpha", "IFN-gamma", "IL-10", "CXCL10", "GM-CSF", "Eotaxin"],
+        ["PGR_expr", "ESR1_expr", "ERBB2_expr", "GATA3_expr", "MKI67_expr", "FOXA1_expr", "AR_expr"],
+        ["alanine", "glycine", "serine", "lactate", "citrate", "glucose", "urea"],
+    ],
+    ids=["mouse", "proteins", "suffix", "metabolites"],
+)
+def test_a_table_may_have_its_own_kind_of_name(tables, tmp_path, names):
+    genes = tables["log"][0].iloc[:, :7].set_axis(names, axis=1)
+    path = saved(genes.assign(ER_percent=VARIABLES["ER_percent"]), tmp_path)
+    found = read_measurements(path, genes_in="columns")
+    assert_moved(found, genes, "log", ["ER_percent"])
+
+
 def test_a_column_that_may_be_either_is_kept_and_named(tables, tmp_path):
     genes, _ = tables["log"]
     measurements = read_measurements(saved(genes.assign(QXZ=genes["ACTB"]), tmp_path))

@@ -31,7 +31,7 @@ _OTHER_ID = (
 )
 _WORD_STYLE = r".*\p{Ll}{3}.*|\p{Lu}?\p{Ll}{1,2}([\W_]?\d*)|\p{Lu}{2,}(_\p{Lu}{2,})+"
 _PHRASE_STYLE = r".*[ %].*|_.*|.*\p{Ll}{4}.*[_.(\[/].*|.*[_.(\[/].*\p{Ll}{4}.*"
-_MOUSE_STYLE = r"[A-Z][a-z\d][a-zA-Z\d-]*"
+_MOUSE_STYLE = r"[A-Z][a-z]*\d[a-zA-Z\d-]*|[A-Z][a-z]{1,3}"
 _USUAL_COUNT = 20
 _SAMPLES_LOOKED_AT = 100
 _MOST_DECIMALS = 4
@@ -64,7 +64,7 @@ def find_variables(names: Sequence[str], values: np.ndarray | None, *, genes_in:
         spread = values[:, :: -(-values.shape[1] // _SAMPLES_LOOKED_AT)]
         other_kind = _of_another_precision(spread, named == _GENE)
         off_scale, unlikely, coded = _of_another_range(spread, named == _GENE)
-    outer = _at_the_ends((named > _GENE) | other_kind | off_scale)
+    outer = _at_the_ends((named + unlikely > _PLAUSIBLE) | other_kind | off_scale)
     valued = np.select([other_kind, off_scale | (coded & outer), unlikely], [3, 2, 1])
     points = named + valued + outer + in_columns * (1 + (only_ids & (named >= _SYMBOL)))
     near = (points == _ENOUGH - 1) & ((named > _GENE) | off_scale)
@@ -87,23 +87,30 @@ def _name_points(names: Sequence[str]) -> tuple[np.ndarray, bool]:
         known[rest] = (symbols != "") & (points[rest] != _PHRASE)  # "CRP (mg/L)" is no compound id
         approved[rest] = symbols.str.upper() == symbols.index.str.upper()
         if mapping.species == "mouse":
-            points[matching(texts, _MOUSE_STYLE)] = _SYMBOL
+            known |= matching(texts, _MOUSE_STYLE)  # only those with a human ortholog can be looked up
     unknown = ~(ids | known)
     styles = 2 * points + matching(texts, r".*\d.*")
-    # Other species and platforms: the style or the stem that most names have is the table's kind of id.
+    # Other species and platforms: the style, stem or affix that most names have is the table's kind of id.
     bearers = np.bincount(styles[unknown], minlength=2 * _CLINICAL)
     native = unknown & (bearers[styles] > max(len(names) / 3, 3 * (~unknown).sum()))
-    stems = np.array(pc.replace_substring_regex(texts, r"\d.*", "0").dictionary_encode().indices)
-    native |= np.bincount(stems)[stems] > max(2, len(names) / 3)
+    native |= _is_shared(pc.replace_substring_regex(texts, r"\d.*", "0"))  # X1, X2
+    affixes = pc.replace_substring_regex(texts, r"[A-Z][A-Z\d-]+", "")
+    native |= _is_shared(affixes) & ~matching(affixes, "")  # ESR1_expr, PGR_expr
     genes = ids | approved | native
     inner = unknown & ~_at_the_ends(~genes)
-    if known.mean() < 0.98 and (points[inner] == _WORD).sum() > 1:
-        points[points == _WORD] = _SYMBOL  # an old annotation, with nicknames
+    words = unknown & (points == _WORD)
+    if words.mean() >= 0.25 or (known.mean() < 0.98 and (words & inner).sum() > 1):
+        points[words] = _SYMBOL  # a panel of proteins, or an old annotation with nicknames
     usual = np.bincount(styles[inner], minlength=2 * _CLINICAL)[styles] >= _USUAL_COUNT
     points = np.select(
         [matching(texts, CLINICAL), genes, known | usual], [_CLINICAL, _GENE, _PLAUSIBLE], points
     )
     return points, bool(known.sum() < 0.05 * genes.sum())
+
+
+def _is_shared(keys: pa.Array) -> np.ndarray:
+    codes = np.array(keys.dictionary_encode().indices)
+    return np.bincount(codes)[codes] > max(2, len(keys) / 2)
 
 
 def _at_the_ends(marked: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Set runs side by side: the settings that differ, the scores, and the top genes that they share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
 from pathlib import Path
@@ -37,7 +37,7 @@ class Comparison:
     overlap : DataFrame
         A row for each pair ``first`` and ``second``. Of the genes that are ``common`` to the two, each
         run's first model has its ``top`` ones; ``shared`` of them are the same ``genes``, where two random
-        lists would share ``chance``.
+        lists would share ``chance``. If either's genes come with a ``caution``, that is a last column.
     samples : DataFrame
         A row for each pair: the number of ``shared`` samples, found by their values and missing where that
         cannot be told; whether they are ``all`` of both runs; and whether they are in the ``same_classes``.
@@ -89,9 +89,18 @@ def compare_runs(runs: Sequence[Run | Path | str]) -> Comparison:
     return Comparison(
         settings=settings[settings.nunique(axis=1) > 1].rename_axis("Setting").reset_index(),
         metrics=metrics.reset_index(["run", "name"]).reset_index(drop=True),
-        overlap=pd.DataFrame(overlap),
+        overlap=_with_cautions(pd.DataFrame(overlap), opened),
         samples=pd.DataFrame(samples).astype({"shared": "Int64"}),
     )
+
+
+def _with_cautions(overlap: pd.DataFrame, runs: Mapping[int, Run]) -> pd.DataFrame:
+    texts = {
+        number: f"Run {number}: {caution.text}" for number, run in runs.items() if (caution := run.caution())
+    }
+    pairs = overlap[["first", "second"]].to_numpy().tolist()
+    cautions = [" ".join(texts[number] for number in pair if number in texts) for pair in pairs]
+    return overlap.assign(caution=cautions) if texts else overlap
 
 
 def _samples_in_common(first: Run, second: Run) -> dict[str, object]:

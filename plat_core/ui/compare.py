@@ -56,10 +56,8 @@ def show_runs(runs: Sequence[Run]) -> None:
         with column, st.container(gap=None):
             link("results", f"Run {number}", run=run.id)
             st.markdown(plain(run.name) + " :orange-badge[Simulated data]" * run.simulated)
-            if warning := {"none": "No clear signal", "confounded": "May be the batch"}.get(
-                run.verdict().outcome
-            ):
-                st.badge(warning, color="red")
+            if caution := run.caution():
+                st.badge(caution.title, color="red")
 
 
 def show_scores(comparison: Comparison) -> None:
@@ -77,6 +75,9 @@ def show_overlap(runs: Sequence[Run], comparison: Comparison) -> None:
     if overlap.empty:
         st.info("These runs measured no gene in common, so their genes cannot be compared.")
         return
+    for number, run in enumerate(runs, start=1):
+        if caution := run.caution():
+            st.warning(f"**Run {number}.** {plain(caution.text)}")
     chart(overlap_figure(overlap), key="compared-genes")
     st.caption(
         f"Each run's top genes (up to {overlap['top'].max()}) among those that both measured, matched by "
@@ -109,6 +110,7 @@ def show_tables(comparison: Comparison) -> None:
         "top": "Top genes of each",
         "shared": "In common",
         "genes": "Genes",
+        "caution": "Caution",
     }
     table(
         comparison.overlap,

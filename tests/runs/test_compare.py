@@ -102,6 +102,20 @@ def test_a_sparse_models_top_genes_are_as_many_as_it_uses(ids, first):
     assert compare_runs([first, sparse]).overlap["top"][0] == used < 20
 
 
+def test_shared_genes_carry_the_caution_of_either_run(ids, first):
+    noise = run_on(ids["symbol"], seed=3, raised=slice(0))
+    cautions = compare_runs([first, noise, first]).overlap["caution"].tolist()
+    assert cautions == [f"Run 2: {noise.caution().text}", "", f"Run 2: {noise.caution().text}"]
+
+
+def test_ignored_columns_are_listed_by_name(first):
+    cohort = replace(first.cohort, samples=first.cohort.samples.assign(site="a", recist="b"))
+    other = analyse(cohort, replace(RIDGE, ignore=("site", "recist")))
+    assert compare_runs([first, other]).settings.to_numpy().tolist() == [
+        ["Ignored columns", "none", "site, recist"]
+    ]
+
+
 def test_one_run_is_refused(first):
     with pytest.raises(InputError, match="at least two runs"):
         compare_runs([first])

@@ -52,7 +52,7 @@ def test_a_ranking_runs_from_higher_to_lower(run, tmp_path, by):
     ("options", "message"),
     [(["--class", "Other"], "one of Case"), (["--top", "0"], "at least 1"),
      (["--ranked", "--top", "5"], "neither"), (["--library", "missing.gmt"], "no library or file"),
-     (["--out", "."], "already exists")],
+     (["--out", "."], "is a folder")],
 )  # fmt: skip
 def test_wrong_options_are_named(run, capsys, options, message):
     assert main(["enrich", str(run.folder), *options]) == 2

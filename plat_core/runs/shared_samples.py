@@ -24,6 +24,9 @@ def shared_samples(first: Run, second: Run) -> np.ndarray | None:
         run.cohort.expression.to_numpy()[:, genes].astype(float)
         for run, genes in zip((first, second), places.T, strict=True)
     )
+    if first.simulated or second.simulated:
+        # Simulations with one seed share their noise, whatever else was changed.
+        return _copies(one, other, gap=0)
     if len(places) < _FEWEST_RANKED_GENES:
         # So few genes tell samples apart only by their exact values.
         copies = _copies(np.nan_to_num(one), np.nan_to_num(other), gap=0)

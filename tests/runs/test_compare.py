@@ -4,7 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plat_core import InputError, ModelOptions, Settings, analyse, compare_runs, export_run, import_run
+from plat_core import (
+    InputError,
+    ModelOptions,
+    Settings,
+    analyse,
+    compare_runs,
+    export_run,
+    import_run,
+    simulate,
+)
 from plat_core.data.gene_ids import map_genes
 from plat_core.data.gene_sets import load_library
 from tests.cohorts import as_cohort, planted
@@ -84,6 +93,11 @@ def test_some_of_the_patients_a_few_of_the_genes_and_another_label(ids, first):
     panel = analyse(as_cohort(values[:, :8], targets, genes=list(ids["symbol"][:8])), RIDGE)
     assert compare_runs([first, part]).describe_samples().startswith("Runs 1 and 2 share 40 samples.")
     assert "same but their labels differ" in compare_runs([first, panel]).describe_samples()
+
+
+def test_simulations_with_one_seed_and_other_effects_are_other_data():
+    easy, hard = (analyse(simulate(n=40, p=100, target_error=error).cohort, RIDGE) for error in (0.2, 0.25))
+    assert compare_runs([easy, hard, easy]).samples["all"].tolist() == [False, True, False]
 
 
 def test_without_patients_it_cannot_be_told(first, tmp_path):

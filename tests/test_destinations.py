@@ -34,7 +34,7 @@ folders.write_record = exchange.check_name = exchange.with_checksum = pause
 TRAIN = "sys.exit(main('train table.csv --label status --model ridge --folds 2 --out place/new'.split()))"
 WORK = {
     "import": "import_run('whole.zip')",
-    "unpack": "write_report('whole.zip', 'report.html')",
+    "unpack": "write_report('whole.zip', 'place/report.html')",
     "export": "export_run(sys.argv[1], 'place/new.zip', include_patients=True)",
     "check": "run = open_run(sys.argv[1]); run.save_check('trial', {}, {'patients/each': run.cohort.expression})",
     "delete": "shutil.rmtree = pause; open_run(sys.argv[1]).delete()",

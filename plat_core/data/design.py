@@ -9,7 +9,7 @@ import pandas as pd
 from plat_core.data.cohort import Cohort, Measurements
 from plat_core.data.components import variable_expression
 from plat_core.data.confounding import FALSE_ALARMS, score_columns, subclassify
-from plat_core.data.detection import measure_samples
+from plat_core.data.detection import measure_samples, strong_genes_differ
 from plat_core.data.intraclass import Residuals
 from plat_core.data.labels import find_column
 from plat_core.data.patients import find_patients
@@ -49,7 +49,8 @@ class Design:
     covariates : list of str
         The sheet's columns that could serve as predictors, the technical ones among them.
     technical : DataFrame
-        The columns and measures that say how the samples were processed, as names or as quantities.
+        The columns and measures that say how the samples were processed, as names or as quantities: the
+        batch column, the confounders, and those that move the genes.
     confounders : list of str
         Those of them that go with the label. A signal must hold among samples that are alike in these.
     defining : list of str
@@ -144,14 +145,15 @@ def find_design(
     roles = {role: own.tolist() for role, own in columns.groupby("role")["column"]}
     confounders = roles.get("confounder", [])
     others = sorted((name for name in values if name in roles.get("technical", [])), key=batch_rank)
-    ranked = sorted([*confounders, *others], key=lambda name: name != batch)
-    technical = pd.DataFrame({name: (values | depths)[name] for name in ranked}, labels.index)
+    ranked, values = sorted([*confounders, *others], key=lambda name: name != batch), values | depths
+    batch = next((name for name in ranked if values[name].dtype != float), None)
+    kept = [name for name in ranked if name == batch or name in (*confounders, *moving)]
     return Design(
         groups=patients.groups,
         patient_column=next(iter(patients.columns), None),
-        batch_column=next((name for name in ranked if technical[name].dtype != float), None),
-        covariates=list(values),
-        technical=technical,
+        batch_column=batch,
+        covariates=[name for name in values if name in sheet],
+        technical=pd.DataFrame({name: values[name] for name in kept}, labels.index),
         confounders=confounders,
         defining=roles.get("defining", []),
         columns=columns,
@@ -271,4 +273,8 @@ def _depths(
             variable[labels == name].mean(axis=0) for name in (medians.idxmax(), medians.idxmin())
         )
         is_uneven = np.mean(deep > shallow) >= _NEARLY_ALL_GENES
-    return ({DEPTH: measures["depth"]} if is_uneven else {}) | {DETECTED: measures["detected"]}
+    # Different tissues express different numbers of genes at any depth.
+    could = {DEPTH: is_uneven, DETECTED: not strong_genes_differ(cohort, labels)}
+    return {
+        name: measures[column] for name, column in ((DEPTH, "depth"), (DETECTED, "detected")) if could[name]
+    }

@@ -11,6 +11,8 @@ from plat_core.data.preprocessing import spread
 _BLOCK_CELLS = 2**19
 _SAMPLES_LOOKED_AT = 20
 _GENES_FOR_LEVEL = 1000
+_BROAD_SHARE = 0.05
+"""Of the strong genes' variance, between the classes."""
 _FEWEST_READS = 10
 # As shares of a well-expressed gene's level: about one count per million, and all that a shallow one can ask.
 _LOWEST_BAR, _HIGHEST_BAR = 1 / 64, 1 / 8
@@ -32,11 +34,26 @@ def measure_samples(measurements: Measurements) -> pd.DataFrame:
         parts.append([total, np.count_nonzero(block > lowest, axis=1), np.count_nonzero(finite, axis=1)])
     depth, detected, measured = np.sum(parts, axis=0)
     if measurements.scale in ("linear", "log"):
-        some = pd.DataFrame(values[:, spread(np.arange(values.shape[1]), _GENES_FOR_LEVEL)], dtype=float)
-        some = some.where(np.isfinite(some))
-        logs = some if measurements.scale == "log" else np.log2(some.where(some > 0))
+        logs = _some_logs(measurements)
         depth = np.exp2((logs - logs.mean()).median(axis=1).fillna(0).clip(-60, 60).to_numpy())
     return pd.DataFrame({"depth": depth, "detected": detected, "missing": 1 - measured / values.shape[1]})
+
+
+def strong_genes_differ(measurements: Measurements, labels: pd.Series) -> bool:
+    """Whether the classes differ broadly in the best-expressed genes, as tissues do. Depth leaves those alone."""
+    logs = _some_logs(measurements)
+    logs = logs.loc[:, logs.fillna(logs.min()).mean().rank(pct=True) > 0.75]
+    logs = logs.sub((logs - logs.mean()).median(axis=1), axis=0)
+    within = (logs - logs.groupby(labels.to_numpy()).transform("mean")).var(ddof=labels.nunique())
+    return bool((1 - within / logs.var()).mean() > _BROAD_SHARE)
+
+
+def _some_logs(measurements: Measurements) -> pd.DataFrame:
+    """Log values of an even pick of the genes, with NaN for gaps and zeros."""
+    values = measurements.expression.to_numpy()
+    some = pd.DataFrame(values[:, spread(np.arange(values.shape[1]), _GENES_FOR_LEVEL)], dtype=float)
+    some = some.where(np.isfinite(some))
+    return some if measurements.scale == "log" else np.log2(some.where(some > 0))
 
 
 def well_expressed(values: np.ndarray, scale: Scale, rows: np.ndarray, *, samples: int) -> np.ndarray:

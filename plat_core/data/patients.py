@@ -142,7 +142,7 @@ def _could_name_patients(column: pd.Series, classes: np.ndarray) -> bool:
 
 def _without_whole_classes(duplicates: pd.DataFrame, labels: pd.Series) -> tuple[pd.DataFrame, list[str]]:
     """Undo a loose set that is a whole class, and name it: a few normals among tumours look like repeats."""
-    sets, undone = connect(duplicates[["first", "second"]].to_numpy(), len(labels)), []
+    sets, undone = connect(duplicates[["first", "second"]].to_numpy(), len(labels)), list[str]()
     for name in sorted(labels.unique()):
         own = sets[(labels == name).to_numpy()]
         loose = (sets[duplicates["first"]] == own[0]) & (duplicates["distance"] > _SURELY_REPEATS)

@@ -35,11 +35,8 @@ def reference_columns(
     """
     depths = [name for name in design.confounders if name in (DEPTH, DETECTED)]
     batches = dict.fromkeys([design.batch_column, *design.confounders])
-    others = {
-        name: column_values(sheet[name])
-        for name in design.covariates
-        if name not in (*design.technical, *design.defining)
-    }
+    covariates = design.columns.loc[design.columns["role"] == "covariate", "column"].tolist()
+    others = {name: column_values(sheet[name]) for name in design.covariates if name in covariates}
     references = {
         BATCH: design.technical[[name for name in batches if name not in (None, left_out, *depths)]],
         DEPTH_ALONE: design.technical[depths],

@@ -21,7 +21,7 @@ def pick_design(cohort: Cohort) -> tuple[dict[str, Any], Design]:
         "Patient column",
         names,
         None,
-        placeholder="Find it",
+        placeholder="Automatic",
         help="A patient's samples stay on one side of every split. PLAT also goes by barcodes, and by any "
         "column whose samples resemble each other.",
         **kept(f"design-group-{key}"),
@@ -30,7 +30,7 @@ def pick_design(cohort: Cohort) -> tuple[dict[str, Any], Design]:
         "Batch column",
         names,
         None,
-        placeholder="Find it",
+        placeholder="Automatic",
         help="A signal must hold within batches. PLAT also judges every other column that could be technical.",
         **kept(f"design-batch-{key}"),
     )
@@ -50,7 +50,7 @@ def pick_design(cohort: Cohort) -> tuple[dict[str, Any], Design]:
     patients.caption(
         plain(f"{design.groups.max() + 1:,} patients in {len(design.groups):,} samples{source}.")
     )
-    technical = name_some(design.technical.columns)
+    technical = name_some(design.strata(cohort.labels)[1])
     batches.caption(plain(f"Allowing for {technical}." if technical else "No batches were found."))
     if design.defining:
         others.caption(plain(f"Set aside for defining the label: {name_some(design.defining)}."))

@@ -50,6 +50,15 @@ def test_a_signal_is_claimed_where_depths_differ_but_overlap():
     assert not analyse(with_uneven_depth(0, ratio=1.6, jitter=0.4, true_genes=20), RIDGE).caution()
 
 
+def test_tissues_that_express_different_numbers_of_genes_are_not_taken_for_depth():
+    generator, tissue = np.random.default_rng(0), np.arange(60) % 2
+    profiles = generator.lognormal(2, 2, 800) * generator.lognormal(0, 0.7, (2, 800))
+    profiles[1, :100] = 0
+    counts = generator.poisson(profiles[tissue] / profiles.mean(axis=1)[tissue, None] * 50).astype(float)
+    run = analyse(replace(as_cohort(counts, tissue), scale="counts"), RIDGE)
+    assert (run.caution(), run.context.strata) == (None, [])
+
+
 @pytest.mark.parametrize("column", ["MRN", None])
 def test_faintly_alike_repeats_stay_on_one_side_of_every_split(column):
     cohort = with_repeats(1, column="MRN", correlation=0.1 if column else 0.25)

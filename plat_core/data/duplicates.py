@@ -58,7 +58,8 @@ def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
     wide = gaps < np.minimum(by_chance, np.where(copies == 1, _WIDEST_PAIR, _WIDEST_SET))
     inside = (wide * copies).max(axis=1, keepdims=True)
     identical = distances <= _IDENTICAL
-    inside = np.where(inside > 0, inside, _faint_repeats(profiles, neighbours, distances, most=most))
+    alone = (inside[:, 0] == 0) & ~identical[:, 0]
+    inside += _faint_repeats(profiles, neighbours, distances, alone).clip(max=most)[:, None]
     first, rank = np.nonzero((np.arange(distances.shape[1]) < inside) | identical)
     shares = np.where(identical, 0, distances / np.take_along_axis(distances, inside, axis=1))
     second = neighbours[first, rank]
@@ -76,17 +77,18 @@ def find_duplicates(variable: np.ndarray) -> pd.DataFrame:
 
 
 def _faint_repeats(
-    profiles: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, *, most: int
+    profiles: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, alone: np.ndarray
 ) -> np.ndarray:
-    """How many of each sample's nearest neighbours are closer than unrelated samples get, as a column.
+    """How many of each sample's nearest neighbours are closer than unrelated samples get, among those ``alone``.
 
-    Biology makes such pairs too, but in chains. They count only where most of the cohort falls into sets
+    Biology makes such pairs too, but in chains. They count only where most of these samples fall into sets
     whose members are all close to each other.
     """
     samples = len(profiles)
     some = profiles[spread(np.arange(samples), _SAMPLES_FOR_SPREAD)]
     low, middle, high = np.quantile((some @ some.T)[np.triu_indices(len(some), 1)], ndtr([-1, 0, 1]))
     p_values = ndtr((middle - (1 - distances / 2)) / max((high - low) / 2, 1e-6))
+    p_values[~(alone[:, None] & alone[neighbours])] = 1
     # Benjamini and Hochberg's cut, among all pairs.
     rising = np.sort(p_values, axis=None)
     passing = rising[rising <= _FAINT_FDR * np.arange(1, rising.size + 1) / (samples * (samples - 1))]
@@ -94,7 +96,7 @@ def _faint_repeats(
     sets = connect(np.column_stack([close.nonzero()[0], neighbours[close]]), samples)
     links, sizes = close.sum(axis=1), np.bincount(sets)
     is_clique = (sizes > 1) & (np.bincount(sets, weights=links) == sizes * (sizes - 1))
-    return links.clip(max=most)[:, None] * (is_clique[sets].mean() >= _MOST_OF_THE_COHORT)
+    return links * (is_clique[sets].sum() >= _MOST_OF_THE_COHORT * alone.sum())
 
 
 def connect(pairs: np.ndarray, samples: int) -> np.ndarray:

@@ -70,6 +70,18 @@ class Resampling:
             return _deal(targets, self.batches, self.batches, count=MOST_BATCH_FOLDS, seed=seed)
         return self.folds(targets, count=count, seed=seed)
 
+    def pools(self, targets: np.ndarray, folds: np.ndarray, *, size: int) -> np.ndarray:
+        """A number for each set of about ``size`` patients of one class and fold. Fewer make one set together."""
+        samples = pd.DataFrame({"fold": folds, "target": targets, "patient": self.patients})
+        replicates = samples.groupby(list(samples))["patient"].transform("size")
+        cells = [samples["fold"], samples["target"]]
+        # No patient may outweigh the others through replicates.
+        count = replicates.groupby(cells).transform("size") // (
+            size * replicates.groupby(cells).transform("max")
+        )
+        turn = samples.groupby(cells)["patient"].rank(method="dense") % count.clip(lower=1)
+        return samples.groupby([*cells, turn]).ngroup().to_numpy()
+
     def training_rows(self, tested: np.ndarray) -> np.ndarray:
         """The rows that may be trained on beside the mask ``tested``. A patient can span two batches."""
         return np.flatnonzero(~np.isin(self.patients, self.patients[tested]))

@@ -71,8 +71,18 @@ class NetworkClassifier(GeneClassifier):
             values[place] = torch.from_numpy(block)
 
         parts = self._split(training, recipe)
+        size = recipe.pooled_patients
+        pools = (
+            training.resampling.pools(training.targets, self.sample_folds_, size=size) if size > 1 else None
+        )
         problem, axes, focus = pose_problem(
-            values, training.targets, parts, recipe, generator, on_genes=not sizes.linear_in_weights
+            values,
+            training.targets,
+            parts,
+            recipe,
+            generator,
+            on_genes=not sizes.linear_in_weights,
+            pools=pools,
         )
         weights, losses = train(sizes, problem, recipe, training.monitor)
         networks = Networks(sizes, weights, axes=axes, focus=focus)

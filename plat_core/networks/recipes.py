@@ -22,6 +22,11 @@ class Recipe:
     coordinates : int or None
         The most coordinates of the samples' own space that the first layer trains on. ``None`` is the plain
         way: on genes, from torch's usual start.
+    coordinates_for_a_class : int or None
+        A lower limit where classes are few. Further coordinates only let the random start into the gene ranking.
+    pooled_patients : int
+        Those coordinates are of the space that the means of so many patients span. Weights lie in that space, and
+        if it held single samples, it would give their values back.
     fewest_steps : int
         Small cohorts get more than ``epochs`` epochs, until they have this many steps.
     epochs_on_genes : int or None
@@ -36,6 +41,8 @@ class Recipe:
     folds: int = 1
     focus_powers: tuple[int, ...] = (0,)
     coordinates: int | None = None
+    coordinates_for_a_class: int | None = None
+    pooled_patients: int = 1
     epochs: int
     fewest_steps: int = 0
     epochs_on_genes: int | None = None
@@ -78,6 +85,8 @@ RECIPES = {
         folds=5,
         focus_powers=(0, 1, 2, 4, 6),
         coordinates=64,
+        coordinates_for_a_class=16,
+        pooled_patients=3,
         epochs=3,
         fewest_steps=8,
         batch_size=512,

@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
+from plat_core.data.correlation import level_means
 from plat_core.networks.recipes import Recipe
 from plat_core.networks.trainer import Member, Problem
 
@@ -21,6 +23,7 @@ def pose_problem(
     generator: np.random.Generator,
     *,
     on_genes: bool = False,
+    pools: np.ndarray | None = None,
 ) -> tuple[Problem, Tensor | None, Tensor | None]:
     """Make a member for each training part and each of the recipe's focus powers.
 
@@ -32,6 +35,8 @@ def pose_problem(
         The samples that each part trains on. Its focus and axes come from these alone.
     on_genes : bool
         For a network that cannot be trained in the samples' own space.
+    pools : ndarray of int, optional
+        As for ``find_axes``.
 
     Returns
     -------
@@ -58,14 +63,16 @@ def pose_problem(
         return problem(inputs=values, targets=codes, members=members), None, focus
 
     training = training.repeat_interleave(len(recipe.focus_powers), dim=0)
-    count = min(recipe.coordinates, genes, max(map(len, rows)))
+    spanning = (len(own if pools is None else np.unique(pools[own])) for own in rows)
+    for_classes = (recipe.coordinates_for_a_class or genes) * (int(targets.max()) + 1)
+    count = min(recipe.coordinates, for_classes, genes, max(spanning))
     size = max(1, _BLOCK_CELLS // (count * genes))
     axes = values.new_empty(len(focus), count, genes)
     coordinates = torch.empty(len(focus), samples, count, device=values.device)
     for first in range(0, len(focus), size):
         own = slice(first, first + size)
         axes[own], coordinates[own] = find_axes(
-            values, codes, training[own], focus[own], count=count, first=first
+            values, codes, training[own], focus[own], count=count, first=first, pools=pools
         )
     members = [
         Member(own + place * samples, seed) for place, (own, seed) in enumerate(zip(rows, seeds, strict=True))
@@ -90,7 +97,7 @@ def correlation_with_label(values: Tensor, targets: Tensor, training: Tensor) ->
     shares = training / training.sum(1, keepdim=True)
     classes = torch.nn.functional.one_hot(targets).T.float()
     class_shares = (shares @ classes.T).unsqueeze(2)
-    spreads = (class_shares * (1 - class_shares)).sqrt().clamp_min(1e-6)
+    spreads = (class_shares * (1 - class_shares)).clamp_min(1e-12).sqrt()
     contrasts = shares.unsqueeze(1) * (classes - class_shares) / spreads
     blocks = []
     for block in values.split(max(1, _BLOCK_CELLS // len(values)), dim=1):
@@ -108,7 +115,14 @@ def focus_factors(correlations: Tensor, power: int) -> Tensor:
 
 
 def find_axes(
-    values: Tensor, targets: Tensor, training: Tensor, focus: Tensor, *, count: int, first: int = 0
+    values: Tensor,
+    targets: Tensor,
+    training: Tensor,
+    focus: Tensor,
+    *,
+    count: int,
+    first: int = 0,
+    pools: np.ndarray | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The leading principal axes of each member's focused training samples.
 
@@ -122,6 +136,8 @@ def find_axes(
     focus : Tensor of shape (members, genes)
     first : int
         The first member's number, when they come a few at a time.
+    pools : ndarray of int, optional
+        Samples with one number, which lie in one training part, count as one: their mean.
 
     Returns
     -------
@@ -131,12 +147,23 @@ def find_axes(
     """
     mask, weights = training.unsqueeze(1), focus.unsqueeze(1).to(values.dtype)
 
+    def pooled(mixtures: Tensor) -> Tensor:
+        if pools is None:
+            return mixtures
+        # On the host, since a GPU's sums by index come out in no fixed order.
+        means = level_means(mixtures.flatten(0, 1).T.float().cpu().numpy(), pools)[pools]
+        return torch.from_numpy(means).T.reshape(mixtures.shape).to(values.device)
+
     def spread(mixtures: Tensor) -> Tensor:
         return (mixtures.to(values.dtype) @ values).mul_(weights)
 
-    if training.sum(1).max() <= count:
-        places = training.cumsum(1).unsqueeze(1)
-        mixtures = mask & (places == torch.arange(1, count + 1, device=values.device)[:, None])
+    leads = (
+        mask if pools is None else mask & torch.from_numpy(~pd.Index(pools).duplicated()).to(values.device)
+    )
+    if leads.sum(2).max() <= count:
+        mixtures = pooled(
+            leads & (leads.cumsum(2) == torch.arange(1, count + 1, device=values.device)[:, None])
+        )
     else:
         # Each member has a start of its own, and none follows the seed: the axes depend on the data alone.
         generators = map(np.random.default_rng, range(first, first + len(focus)))
@@ -145,7 +172,7 @@ def find_axes(
         classes = torch.nn.functional.one_hot(targets).T[1 : count // 2 + 1].float()
         shares = (classes * mask).sum(2, keepdim=True) / mask.sum(2, keepdim=True)
         mixtures[:, : len(classes)] = classes - shares
-        mixtures = (spread(mixtures * mask).mul_(weights) @ values.T) * mask
+        mixtures = pooled((spread(pooled(mixtures * mask)).mul_(weights) @ values.T) * mask)
         mixtures = _whitener(mixtures.float()) @ mixtures.float()
 
     directions = spread(mixtures)

@@ -24,8 +24,10 @@ from plat_core.runs.store import LONGEST_NAME, PROFILE, Run
 _FEWEST_PATIENTS = 3
 # A linear model is one weighted sum over all patients, and the forest's cuts lie on a coarse grid, between them.
 _SAFE_MODELS = ("ridge", "elastic_net", "random_forest")
+# Under a recipe that pools patients, the weights of these lie in the span of the pools' means.
+_POOLED_MODELS = ("plat", "mlp")
 _INNER_FOLDS = RECIPES["ensemble"].folds
-# Up to here an ensemble's unfocused axes span every sample, and a sample's zeros then single it out exactly.
+# Up to here weights that are not pooled can span every sample, and a sample's zeros then single it out exactly.
 _MOST_SPANNED = _INNER_FOLDS * (RECIPES["ensemble"].coordinates or 0)
 _CLASS_TABLES = ("network/classes", "network/attention", "network/branches", "network/nodes")
 _NODE_GENES = "network/node_genes"
@@ -121,10 +123,15 @@ def _withheld(run: Run) -> list[str]:
     # With fewer genes than a member has samples, its span is the whole space, and says nothing.
     everyone, trained_share = run.record["patients"], 1 - 1 / _INNER_FOLDS
     is_spanned = everyone <= _MOST_SPANNED and run.record["genes"] > trained_share * everyone
+    is_pooled = run.record["format"] > 1 and RECIPES[run.settings.options.recipe].pooled_patients > 1
     # Two members of an ensemble differ by the patients of two inner folds.
-    if is_spanned or patients < _FEWEST_PATIENTS * _INNER_FOLDS:
-        return [f"models/{name}" for name in run.models if name not in _SAFE_MODELS]
-    return []
+    is_rare = patients < _FEWEST_PATIENTS * _INNER_FOLDS
+    return [
+        f"models/{name}"
+        for name in run.models
+        if name not in _SAFE_MODELS
+        and (is_rare or (is_spanned and not (is_pooled and name in _POOLED_MODELS)))
+    ]
 
 
 def _suppress_classes(run: Run) -> dict[str, pd.DataFrame]:

@@ -11,7 +11,7 @@ from plat_core.errors import InputError
 from plat_core.paths import home_folder
 from plat_core.runs.folders import delete_folder
 from plat_core.runs.jobs import Job, list_jobs, new_job
-from plat_core.studies.folder import METHODS, RECORD, Record, check_folder, read_record
+from plat_core.studies.folder import RECORD, Record, check_folder, methods_of, read_record
 from plat_core.studies.protocols import Study
 
 if TYPE_CHECKING:
@@ -24,17 +24,17 @@ def start_study(study: Study) -> Path:
     A study of the same tasks and methods is taken up again, whichever release began it.
     """
     study.check_scenarios()
-    digest = hashlib.sha256(json.dumps([METHODS, study.work]).encode()).hexdigest()[:12]
+    digest = hashlib.sha256(json.dumps([methods_of(study), study.work]).encode()).hexdigest()[:12]
     begun = (
         folder
         for folder, saved in saved_studies().items()
-        if (saved.methods, saved.study.work) == (METHODS, study.work)
+        if (saved.methods, saved.study.work) == (methods_of(study), study.work)
     )
     folder = next(begun, home_folder("studies") / f"{study.work['name']}-{digest}")
     record = check_folder(folder, study)
     if record is None:
         folder.mkdir(exist_ok=True)
-        Record(study=study).write(folder)
+        Record(study=study, methods=methods_of(study)).write(folder)
     if record and record.finished:
         # A search and its ablation share their tasks, and it is the one asked for that is read.
         replace(record, study=study).write(folder)

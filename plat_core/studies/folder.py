@@ -13,8 +13,8 @@ from plat_core.studies.protocols import PROTOCOLS, Study
 FORMAT = 2
 RECORD, TASKS = "study.json", "tasks"
 TABLES = ("scores", "summary", "tests", "search", "ablation", "samples_needed")
-METHODS = 1
-"""Raise it when a task would give another result than before: a study never mixes tasks of two methods."""
+METHODS = {"ensemble": 2, "single": 1, "classic": 1}
+"""By recipe. Raise one when a task would give another result than before: a study never mixes two methods."""
 # Format 1 names only the release.
 _METHODS_OF_RELEASE = {"0.1.0": 1, "0.2.0": 1}
 
@@ -30,17 +30,22 @@ class Record:
     version : str
         Of the PLAT that began the study.
     methods : int or None
-        Its ``METHODS``, if they are known.
+        Its ``methods_of``, if they are known.
     """
 
     study: Study
     gpu: bool | None = None
     finished: bool = False
     version: str = __version__
-    methods: int | None = METHODS
+    methods: int | None
 
     def write(self, folder: Path) -> None:
         write_json(folder / RECORD, {"format": FORMAT, **vars(self), "study": vars(self.study)})
+
+
+def methods_of(study: Study) -> int:
+    """The number of the methods by which this release runs a study. ``breast`` also fits the default PLAT."""
+    return max(METHODS[recipe] for recipe in (study.recipe, *["ensemble"] * (study.name == "breast")))
 
 
 def _read_study(settings: dict[str, Any]) -> Study:
@@ -79,7 +84,7 @@ def check_folder(folder: Path, study: Study) -> Record | None:
             f"{folder} holds a study with other settings, from: {' '.join(record.study.command())}. "
             "Run that to go on with it, or choose another folder."
         )
-    if record.methods != METHODS and not record.finished:
+    if record.methods != methods_of(study) and not record.finished:
         raise InputError(
             f"The study in {folder} was begun by PLAT {record.version}, whose results may differ from those "
             f"of {__version__}. Choose another folder."

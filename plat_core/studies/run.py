@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from plat_core.errors import InputError
 from plat_core.paths import check_output_folder, user_path
 from plat_core.progress import Progress, silent
-from plat_core.studies.folder import TASKS, Record, check_folder
+from plat_core.studies.folder import TASKS, Record, check_folder, methods_of
 from plat_core.studies.outcomes import Outcome, load_outcome, save_outcome
 from plat_core.studies.protocols import Study, choose_study
 from plat_core.studies.workers import Workers
@@ -61,7 +61,7 @@ def run_study(
         gpu = pool.find_gpus()
         place.mkdir(parents=True, exist_ok=True)
         with _alone_in(folder):
-            record = check_folder(folder, study) or Record(study=study)
+            record = check_folder(folder, study) or Record(study=study, methods=methods_of(study))
             record = replace(record, study=study, gpu=gpu if record.gpu is None else record.gpu)
             record.write(folder)
             _run_tasks(record, folder / TASKS, pool, progress)

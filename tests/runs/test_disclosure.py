@@ -187,6 +187,25 @@ def test_a_large_cohort_keeps_its_network_and_its_profile_does_not_give_the_samp
         assert np.abs(301 * values.mean(axis=0) - 300 * centroid - values).mean(axis=1).min() > 0.5
 
 
+@pytest.mark.parametrize("replicates", [1, 2])
+def test_the_default_networks_of_a_small_cohort_go_and_span_no_patient(replicates, tmp_path):
+    run = train(cohort_of([replicates] * 20, [1] * 25), "plat", "mlp")
+    copy = shared_copy(run, tmp_path)
+    for name in run.models:
+        pd.testing.assert_frame_equal(*(predict(each, run.cohort, model=name).table for each in (copy, run)))
+        model, logs = run.model(name), forms_of(run)[1]
+        mixes = np.linalg.lstsq(
+            model.standardise(logs).T, np.vstack(model.axes_[model.focus_powers_ == 0]).T
+        )[0]
+        assert np.linalg.matrix_rank(mixes, 0.02 * np.linalg.norm(mixes, 2)) <= 45 // 3
+        assert not spans_a_sample(np.vstack(model.axes_[model.focus_powers_ == 0]), run)
+
+
+def test_a_class_of_two_patients_can_be_trained_on():
+    run = train(cohort_of([1] * 17, [3, 3]), "plat")
+    assert np.isfinite(run.probabilities()).all()
+
+
 def test_a_short_panel_keeps_its_network(tmp_path):
     run = train(cohort_of([1] * 30, [1] * 30, genes=20), "plat", epochs=1)
     assert shared_copy(run, tmp_path).has("models/plat")

@@ -122,6 +122,6 @@ def test_a_finished_search_is_read_as_its_ablation_without_a_job():
     search, ablation = (choose_study(name, quick=True) for name in ("search", "ablation"))
     folder = start_study(search)
     study_job(folder).delete()
-    Record(study=search, finished=True).write(folder)
+    Record(study=search, methods=1, finished=True).write(folder)
     assert start_study(ablation) == folder
     assert (read_record(folder).study, study_job(folder)) == (ablation, None)

@@ -95,6 +95,6 @@ def test_a_study_resumes_for_as_long_as_the_methods_are_the_same(tmp_path, monke
     record.write(folder)
     edit(folder / "study.json", {"version": "6.0.0"})
     assert study_folder.check_folder(folder, record.study).version == "6.0.0"
-    monkeypatch.setattr(study_folder, "METHODS", study_folder.METHODS + 1)
+    monkeypatch.setitem(study_folder.METHODS, "single", study_folder.METHODS["single"] + 1)
     with pytest.raises(InputError, match="results may differ"):
         study_folder.check_folder(folder, record.study)

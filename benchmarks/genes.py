@@ -14,6 +14,7 @@ from scipy import stats
 from benchmarks.timing import print_table, side_by_side
 from plat_core import Cohort, ModelOptions, analyse, enrich, load_cohort, simulate
 from plat_core.data.resampling import Resampling
+from plat_core.enrichment.leading_terms import RANKING_SIZE
 from plat_core.evaluation.splits import Splits, split_cohort
 from plat_core.evaluation.validation import cross_validate, fit_fold
 from plat_core.explanation.association import associate
@@ -22,7 +23,6 @@ from plat_core.explanation.planting import plant_signal
 from plat_core.explanation.shapley import explain
 from plat_core.models.neural import NetworkClassifier
 from plat_core.networks.forward import head
-from plat_core.runs.gene_lists import RANKING_SIZE
 
 TASKS = ("er_status", "pr_status", "her2_status")
 TOP, SEEDS, HALVINGS, SIMULATIONS, PLANTINGS, SHUFFLES, EXPLAINED = 50, 3, 3, 10, 5, 50, 10

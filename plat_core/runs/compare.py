@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from plat_core.enrichment.leading_terms import list_size
 from plat_core.errors import InputError
 from plat_core.models.registry import model_title
 from plat_core.runs.catalogue import open_run
-from plat_core.runs.gene_lists import list_size
 from plat_core.runs.shared_samples import shared_samples
 from plat_core.runs.store import Run
 

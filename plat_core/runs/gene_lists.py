@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from plat_core.enrichment.leading_terms import RANKING_SIZE, list_size
 from plat_core.models.registry import model_title
 from plat_core.runs.store import Run
 
-RANKING_SIZE = 100
 NODE_SIZE = 15
 
 
@@ -41,11 +41,6 @@ class GeneList:
         """The strongest genes. One that scores 0 is never among them."""
         top = self.table.head(count or self.size)
         return top[top["score"] != 0]
-
-
-def list_size(wanted: int, genes: int) -> int:
-    """A list holds at most a fifth of a short panel, or it would be its own background."""
-    return max(1, min(wanted, genes // 5))
 
 
 def gene_table(run: Run, model: str | None = None, of_class: str | None = None) -> pd.DataFrame:

@@ -1,8 +1,11 @@
-"""What a run of format 1 lacks, made up from what it has. Its folder and its figures stay as they are."""
+"""What a run of format 1 lacks, made up from what it has. Its folder and its scores stay as they are."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from plat_core.enrichment.leading_terms import enrichment_table
 from plat_core.evaluation.verdict import BATCH, CHANCE, Context
 from plat_core.runs.folders import Results
 
@@ -31,3 +34,10 @@ def upgrade_fold_changes(run: Results) -> pd.DataFrame:
     differences = genes.pivot(index="gene", columns="class", values="difference")
     # Simulated counts are on the scale of natural logarithms, and all else on that of log2.
     return differences / (np.log(2) if run.record["scale"] == "simulated" else 1)
+
+
+def upgrade_enrichment(run: Results, symbols: Mapping[str, str]) -> pd.DataFrame:
+    """Format 1 counted unrecognised genes in the background, which made its p-values too small."""
+    model = run.record["settings"]["models"][0]
+    attended = run.table("hybrid/attention").index if model == "bah" else None
+    return enrichment_table(run.table(f"genes/{model}"), symbols, among=attended)

@@ -18,6 +18,7 @@ from plat_core.data.design import Design, find_design
 from plat_core.data.gene_ids import map_genes
 from plat_core.data.labels import default_positive, plain_form
 from plat_core.data.storage import save_measurements
+from plat_core.enrichment.leading_terms import enrichment_table
 from plat_core.errors import InputError, name_some
 from plat_core.evaluation.references import reference_columns
 from plat_core.evaluation.splits import Splits, plan_resampling, split_cohort
@@ -29,7 +30,7 @@ from plat_core.runs.folders import seal
 from plat_core.runs.model_fits import Curves, ModelFits
 from plat_core.runs.settings import Settings
 from plat_core.runs.store import COHORT, Run, check_name, default_name
-from plat_core.runs.tables import enrichment_table, gene_id_table, score_tables
+from plat_core.runs.tables import gene_id_table, score_tables
 from plat_core.threads import threads_to_suit
 
 _LIBRARIES = ("torch", "scikit-learn", "numpy", "pandas", "scipy")
@@ -104,10 +105,10 @@ def analyse(
         progress(0.92, "Finding pathways")
         mapping = map_genes(cohort.expression.columns, cohort.symbols)
         tables["gene_ids"] = gene_id_table(mapping)
-        genes = tables[f"genes/{settings.models[0]}"]
-        if settings.models[0] == "bah":
-            genes = genes[genes["gene"].isin(tables["hybrid/attention"].index)]
-        tables["enrichment"] = enrichment_table(genes, cohort.symbols)
+        attended = tables["hybrid/attention"].index if settings.models[0] == "bah" else None
+        tables["enrichment"] = enrichment_table(
+            tables[f"genes/{settings.models[0]}"], cohort.symbols, among=attended
+        )
         tables["confounders"] = audit.columns
         if cohort.truth:
             tables["truth"] = cohort.truth.genes

@@ -26,7 +26,12 @@ from plat_core.paths import staged
 from plat_core.runs.fitted import load_fitted, map_state
 from plat_core.runs.folders import PATIENTS, Results, delete_folder, seal, write_record
 from plat_core.runs.jobs import list_jobs
-from plat_core.runs.migration import upgrade_context, upgrade_fold_changes, upgrade_samples
+from plat_core.runs.migration import (
+    upgrade_context,
+    upgrade_enrichment,
+    upgrade_fold_changes,
+    upgrade_samples,
+)
 from plat_core.runs.scale_check import check_scale
 from plat_core.runs.settings import Settings
 
@@ -104,6 +109,11 @@ class Run(Results):
     def fold_changes(self) -> pd.DataFrame:
         """In log2, with a row for each gene and a column for each explained class."""
         return self.table("fold_changes") if self._is_current else upgrade_fold_changes(self)
+
+    @cached_property
+    def enrichment(self) -> pd.DataFrame:
+        """The leading gene sets of the first model's top genes."""
+        return self.table("enrichment") if self._is_current else upgrade_enrichment(self, self.symbols)
 
     @property
     def _is_current(self) -> bool:

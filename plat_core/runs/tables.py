@@ -1,4 +1,4 @@
-"""A run's tables of scores, gene ids and pathways."""
+"""A run's tables of scores and gene ids."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,17 +6,12 @@ import numpy as np
 import pandas as pd
 
 from plat_core.data.gene_ids import GeneMapping
-from plat_core.enrichment import enrich_list, prepare_background
 from plat_core.evaluation.batch_calls import count_calls
 from plat_core.evaluation.intervals import compare_auc, estimate_auc, estimate_auc_within
 from plat_core.evaluation.metrics import call_classes, roc_auc, score_predictions
 from plat_core.evaluation.splits import Splits
 from plat_core.evaluation.verdict import CHANCE, WITHIN
-from plat_core.runs.gene_lists import RANKING_SIZE, list_size
 from plat_core.runs.store import PREDICTIONS, RESAMPLING_COLUMNS, SAMPLES, probability_columns
-
-_LIBRARIES = ("hallmark", "go_bp")
-_STORED_TERMS = 50
 
 
 def score_tables(
@@ -94,15 +89,3 @@ def gene_id_table(mapping: GeneMapping) -> pd.DataFrame:
     is_id = names.str.match(r"ENS[A-Z]*G\d|\d|ILMN_|A_\d+_P|AFFX|.*_at$") & symbols.notna()
     unique = ~symbols.duplicated(keep=False) & ~symbols.isin(names)
     return mapping.table.assign(label=names.mask(is_id, symbols.where(unique, symbols + " (" + names + ")")))
-
-
-def enrichment_table(genes: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
-    """The leading terms of each ``library`` for each ``class``'s top genes by attribution."""
-    tables = []
-    for name, own in genes.groupby("class", sort=False):
-        used = own[own["attribution"] > 0]
-        top = used.nlargest(list_size(RANKING_SIZE, len(own)), "attribution")["gene"]
-        for library in _LIBRARIES:
-            terms = enrich_list(top, prepare_background(own["gene"], library, symbols=symbols))
-            tables.append(terms.head(_STORED_TERMS).assign(**{"library": library, "class": name}))
-    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)

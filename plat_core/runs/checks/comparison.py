@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
+from plat_core.enrichment.leading_terms import list_size
 from plat_core.runs.checks.shap_values import explain_patients, mean_sizes, ranked_genes
 from plat_core.runs.checks.trial import Findings, Trial
 from plat_core.runs.folders import Results
-from plat_core.runs.gene_lists import background, list_size, published_list, ranking
+from plat_core.runs.gene_lists import background, published_list, ranking
 from plat_core.runs.store import Run
 
 MLP, NODES, WHOLE = "The MLP's SHAP", "PLAT's top nodes", "PLAT's attribution"

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from plat_core.enrichment.leading_terms import list_size
 from plat_core.models.registry import ModelOptions
 from plat_core.progress import Progress
-from plat_core.runs.gene_lists import background, list_size
+from plat_core.runs.gene_lists import background
 from plat_core.runs.store import Run
 
 TOP_GENES = 50

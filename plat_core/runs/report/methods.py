@@ -1,6 +1,5 @@
 """How a run was made: the facts that ``templates/methods.html`` puts into words, and the command."""
 
-import re
 import shlex
 from itertools import takewhile
 from typing import Any
@@ -14,13 +13,14 @@ from plat_core.evaluation.verdict import CHANCE, WITHIN, reference_title
 from plat_core.explanation.association import SHUFFLES
 from plat_core.models.registry import MODELS
 from plat_core.networks.recipes import choose_recipe
+from plat_core.runs.disclosure import without_ids
 from plat_core.runs.gene_lists import background
-from plat_core.runs.store import SAMPLES, Run
+from plat_core.runs.store import Run
 
 
 def describe_methods(run: Run) -> dict[str, Any]:
     """What the methods and the DOME items say of the run's first model, beyond its record."""
-    model, own, terms = run.models[0], run.metrics.iloc[0], run.table("enrichment")
+    model, own, terms = run.models[0], run.metrics.iloc[0], run.enrichment
     scores, comparisons, losses = (
         table[table["model"] == model] for table in map(run.table, ("scores", "comparisons", "losses"))
     )
@@ -55,12 +55,3 @@ def repeating_command(run: Run, *, sample_ids: bool) -> str:
     words = ["EXPRESSION", *arguments[len(files) :]] if len(files) > 1 else list(arguments)
     words = [word if word.startswith("--") else without_ids(run, word) for word in words]
     return shlex.join(["plat", "train", *words, *run.settings.arguments()])
-
-
-def without_ids(run: Run, text: str) -> str:
-    """A file's name, or a name made from one, with SAMPLE in place of each of the run's sample ids."""
-    ids = run.table(SAMPLES).index if run.has_patients else []
-    # A bare number is a part of too many innocent names.
-    for name in sorted((name for name in ids if name in text and not name.isdigit()), key=len, reverse=True):
-        text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "SAMPLE", text)
-    return text

@@ -7,11 +7,12 @@ import pandas as pd
 
 from plat_core.data.gene_sets import LIBRARIES
 from plat_core.enrichment import SIGNIFICANT, term_title, with_joined_names
+from plat_core.enrichment.leading_terms import RANKING_SIZE
 from plat_core.errors import name_some
 from plat_core.evaluation.caution import with_caution
 from plat_core.evaluation.metrics import METRICS
 from plat_core.models.registry import model_title
-from plat_core.runs.gene_lists import RANKING_SIZE, gene_table, ranking
+from plat_core.runs.gene_lists import gene_table, ranking
 from plat_core.runs.store import PREDICTIONS, Run
 from plat_core.runs.story.explanation import pathway_table
 

@@ -128,7 +128,7 @@ def _describe_flukes(rates: pd.Series) -> str:
 
 def pathway_table(run: Run, of_class: str) -> pd.DataFrame:
     """The saved terms that hold any of a class's top genes. A model without a signal has none."""
-    terms = run.table("enrichment")
+    terms = run.enrichment
     terms = terms[(terms["class"] == of_class) & (terms["overlap"] > 0) & has_signal(run)]
     genes = ranking(run, of_class=of_class)
     return with_directions(run, terms, genes.table[genes.table["score"] > 0].head(genes.size))
@@ -144,7 +144,7 @@ def tell_pathways(run: Run, of_class: str) -> Step:
     shown = collapse_terms(terms[terms["library"] == library])
     lead = shown.iloc[0]
     sentences = [
-        f"We looked up the top {lead['list_size']} genes for {quoted(of_class)} among the "
+        f"We looked up the top {lead['list_size']} recognised genes for {quoted(of_class)} among the "
         f"{LIBRARIES[library].title} pathways."
     ]
     if enriched.empty:

@@ -60,7 +60,7 @@ def estimate_auc_within(
 def _wilson(area: float, variance: float, sure: float) -> Estimate:
     # A perfect score has no variance, and a handful of patients, or of misses, often have too little by luck.
     trials = area * (1 - area) / variance if variance > 1e-15 else sure
-    trials = min(trials, sure if sure <= _TOO_FEW_FOR_A_VARIANCE else _MOST_TRIALS_FOR_A_PATIENT * sure)
+    trials = min(trials, sure * float(np.clip(sure / _TOO_FEW_FOR_A_VARIANCE, 1, _MOST_TRIALS_FOR_A_PATIENT)))
     centre = (area + _Z**2 / (2 * trials)) / (1 + _Z**2 / trials)
     reach = _Z * np.sqrt(area * (1 - area) / trials + _Z**2 / (4 * trials**2)) / (1 + _Z**2 / trials)
     p_value = 2 * ndtr(-abs(area - 0.5) * np.sqrt(4 * trials))

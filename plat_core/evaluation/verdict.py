@@ -26,9 +26,10 @@ _SIMPLER = {
 _TITLES = _SIMPLER | {BATCH: "the batch alone", DEPTH_ALONE: "sequencing depth alone"}
 _AS_GOOD = 0.05
 """The most AUC that a model may still have in hand over something that is called as good."""
-_OWN_P, _SHUFFLED_P, _LEANING_P = 0.05, 0.02, 0.3
-# To clear a score that a confounder is already known to raise takes more.
-_OWN_P_WITHIN, _SHUFFLED_P_WITHIN = 0.002, 0.01
+_OWN_P, _GENES_P, _LEANING_P = 0.05, 0.02, 0.3
+_BEYOND_ALL_SHUFFLES = 0.005
+_EXPLAINED = 0.7
+"""The share of a model's lead over chance that a confounder alone must have to be its likeliest source."""
 _LEAD_KEPT = 0.5
 _USEFUL = 0.7
 
@@ -44,7 +45,9 @@ class Context:
     strata : list of str
         The columns and measures within which samples are compared.
     confounders, defining, alike_classes : list of str
-        As in ``Design``, but without a confounder whose batches are ``left_out``.
+        As in ``Design``, but without the column whose batches are left out.
+    leaves_confounder_out : bool
+        Whether that column is a confounder whose batches hold several classes.
     """
 
     p_value: float | None = None
@@ -52,7 +55,7 @@ class Context:
     confounders: list[str] = field(default_factory=list)
     defining: list[str] = field(default_factory=list)
     alike_classes: list[str] = field(default_factory=list)
-    left_out: str | None = None
+    leaves_confounder_out: bool = False
 
     @property
     def among(self) -> str:
@@ -123,10 +126,12 @@ def judge(
     if not _beats_chance(own, context):
         headline = f"These data do not show that {title} can predict {label}: "
         headline += f"it is not clearly better than chance ({_score(own)})."
-        if own.high >= _USEFUL:
+        if own.low > 0.5:
+            headline += " Where the label goes with the batch, it takes stronger evidence than this."
+        elif own.high >= _USEFUL:
             headline += " There are too few patients to rule a useful signal out."
         return Verdict("none", headline, evidence, Caution.no_signal(title))
-    if doubt := _doubt(title, label, own, within, context):
+    if doubt := _doubt(title, label, rows, context):
         return Verdict("confounded", doubt[0], evidence, doubt[1])
     if calls is not None and len(failed := failed_calls(calls, own.value)):
         misses = (f"{row['share']:.0%} of {row['class']} in {row['batch']}" for _, row in failed.iterrows())
@@ -143,23 +148,31 @@ def judge(
     return Verdict("clear", f"{headline}, and better than each simpler alternative.", evidence)
 
 
-def _beats_chance(row: Any, context: Context, own_p: float = _OWN_P, shuffled_p: float = _SHUFFLED_P) -> bool:
-    """By the AUC's own interval, or else by the genes' test if the AUC leans the same way.
+def _beats_chance(row: Any, context: Context, *, strictly: bool = False) -> bool:
+    """By the AUC's own test, or else by the genes' test if the AUC leans the same way.
 
-    In a small cohort the AUC is too noisy to show most real signals, and the test is not.
+    In a small cohort the AUC is too noisy to show most real signals, and the genes' test is not. That test is
+    also exact in lopsided batches, where the AUC's is not, so ``strictly`` it alone counts.
     """
-    genes_differ = context.p_value is not None and context.p_value <= shuffled_p
-    return row.value > 0.5 and row.p_value < (_LEANING_P if genes_differ else own_p)
+    leans, genes_p = row.value > 0.5 and row.p_value < _LEANING_P, context.p_value or 1
+    if strictly or context.leaves_confounder_out:
+        return leans and genes_p <= _BEYOND_ALL_SHUFFLES
+    return leans and (row.p_value < _OWN_P or genes_p <= _GENES_P)
 
 
-def _holds_within(own: Any, within: Any, context: Context) -> bool:
-    keeps_lead = within.value - 0.5 >= _LEAD_KEPT * (own.value - 0.5)
-    return keeps_lead and _beats_chance(within, context, _OWN_P_WITHIN, _SHUFFLED_P_WITHIN)
+def _holds_within(rows: dict[str, Any], context: Context) -> bool:
+    if WITHIN not in rows:
+        return False
+    lead = rows[CHANCE].value - 0.5
+    alone = max(rows[name].reference_auc for name in (BATCH, DEPTH_ALONE) if name in rows) - 0.5
+    keeps_lead = rows[WITHIN].value - 0.5 >= _LEAD_KEPT * lead
+    return keeps_lead and _beats_chance(rows[WITHIN], context, strictly=alone >= _EXPLAINED * lead)
 
 
-def _doubt(title: str, label: str, own: Any, within: Any, context: Context) -> tuple[str, Caution] | None:
+def _doubt(title: str, label: str, rows: dict[str, Any], context: Context) -> tuple[str, Caution] | None:
     """The headline and the caution, if something other than biology may explain the score."""
-    if context.confounders and not (within and _holds_within(own, within, context)):
+    own, within = rows[CHANCE], rows.get(WITHIN)
+    if context.confounders and not _holds_within(rows, context):
         cause = _cause(context)
         reason = (
             f"The label {label} goes with {cause}, and allowing for that leaves an AUC of {within.value:.2f}."
@@ -193,11 +206,8 @@ def _against_chance(own: Any, context: Context) -> str:
     sentence = f"{opening} than chance ({_score(own)}; {format_p(own.p_value)})."
     if context.p_value is None:
         return sentence
-    relation = "follow" if context.p_value <= _SHUFFLED_P else "do not clearly follow"
-    return (
-        f"{sentence} The genes {relation} the real labels more closely than labels that are shuffled{context.among} "
-        f"({format_p(context.p_value)})."
-    )
+    shuffled = f"labels that are shuffled{context.among}"
+    return f"{sentence} Testing all genes together against {shuffled} gives {format_p(context.p_value)}."
 
 
 def _simpler_way(rows: dict[str, Any], names: dict[str, str]) -> str:

@@ -15,9 +15,7 @@ _CONFOUNDED = 0.7
 
 def upgrade_context(run: Results) -> Context:
     batch, columns = run.record["references"].get(BATCH), run.table("confounders").set_index("column")
-    if run.record["settings"]["leave_batch_out"]:
-        return Context(left_out=batch)
-    if not columns["predicts"].get(batch):
+    if run.record["settings"]["leave_batch_out"] or not columns["predicts"].get(batch):
         return Context()
     rows = run.table("comparisons").drop_duplicates("reference").set_index("reference")
     explains = rows["reference_auc"][BATCH] - 0.5 >= _CONFOUNDED * (rows["value"][CHANCE] - 0.5)

@@ -88,7 +88,7 @@ def analyse(
         confounders=[name for name in design.confounders if name != left_out],
         defining=design.defining,
         alike_classes=design.alike_classes,
-        left_out=left_out,
+        leaves_confounder_out=left_out in design.confounders and left_out in strata,
     )
     audit = audit_cohort(cohort, design)
     record = _describe(cohort, splits, design)

@@ -32,8 +32,9 @@ def test_batch_noise_is_confounded_whichever_column_holds_the_batch(column, batc
     assert f"the batch ({column})" in run.verdict().headline
 
 
-def test_a_signal_that_holds_within_uneven_batches_is_claimed():
-    verdict = analyse(with_batches(0, true_genes=10, genes=200), RIDGE).verdict()
+@pytest.mark.parametrize("minority", [0.1, 0.2])
+def test_a_signal_that_holds_within_uneven_batches_is_claimed(minority):
+    verdict = analyse(with_batches(0, minority=minority, true_genes=10, genes=200), RIDGE).verdict()
     assert (verdict.outcome, verdict.caution) == ("clear", None)
     assert "when allowing for the batch" in verdict.headline
 

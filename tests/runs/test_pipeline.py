@@ -102,16 +102,17 @@ def test_a_label_that_equals_the_batch_is_called_out():
         analyse(cohort, Settings(models=("ridge",), leave_batch_out=True))
 
 
-def test_a_batch_effect_passes_for_signal_until_batches_are_left_out():
+@pytest.mark.parametrize("minority", [2, 3])
+def test_a_batch_effect_passes_for_signal_until_batches_are_left_out(minority):
     batch, areas = np.arange(160) // 20, []
-    targets = ((np.arange(160) % 20 < 3) != (batch % 2)).astype(int)
+    targets = ((np.arange(160) % 20 < minority) != (batch % 2)).astype(int)
     for generator in map(np.random.default_rng, range(5)):
         values = generator.normal(size=(160, 300)) + generator.normal(0, 0.5, (8, 300))[batch]
         cohort = as_cohort(values, targets, batch=batch)
         assert analyse(cohort, RIDGE).verdict().outcome == "confounded"
-        areas.append(
-            analyse(cohort, Settings(models=("ridge",), leave_batch_out=True)).metrics["roc_auc"].item()
-        )
+        left_out = analyse(cohort, Settings(models=("ridge",), leave_batch_out=True))
+        areas.append(left_out.metrics["roc_auc"].item())
+        assert left_out.verdict().outcome == "none"
     assert np.mean(areas) < 0.65
 
 

@@ -54,7 +54,7 @@ def score_columns(
         if values.dtype == float:
             p_value = min(1, 2 * min(p_value, _kruskal_wallis(values, classes, worth)))
         determines = _determines(values, classes)
-        gain = (accuracy - 1 / len(sizes)) / (1 - 1 / len(sizes))
+        gain = (accuracy - 1 / len(sizes)) / (1 - 1 / max(len(sizes), 2))
         predicts = gain >= _LEAST_GAIN and (p_value < FALSE_ALARMS / len(columns) or determines)
         rows.append((name, accuracy, p_value, predicts, determines))
     kinds = {

@@ -111,7 +111,6 @@ def find_design(
     ignore : sequence of str
         Columns that play no part. ``"sample depth"`` and ``"detected genes"`` may be among them.
     """
-    is_labelled = isinstance(cohort, Cohort)
     labels = cohort.labels if isinstance(cohort, Cohort) else pd.Series("", cohort.expression.index, name="")
     ignored = {find_column([*cohort.samples.columns, DEPTH, DETECTED], name) for name in ignore}
     group, batch = (find_column(cohort.samples.columns, name) if name else None for name in (group, batch))
@@ -126,7 +125,7 @@ def find_design(
     patients = find_patients(variable, labels, sheet, kinds)
     resampling = Resampling.of(patients.groups)
     sheet = sheet.drop(columns=patients.columns)
-    moving = _columns_that_move_genes(sheet, kinds, variable, labels, patients.groups) if is_labelled else []
+    moving = _columns_that_move_genes(sheet, kinds, variable, labels, patients.groups)
     values = _predictors(sheet, kinds, moving, batch)
     columns = score_columns(values, labels, resampling)
     columns["role"] = [

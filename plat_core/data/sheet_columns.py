@@ -17,6 +17,7 @@ _PATIENT = re.compile(
     r"(id|identifier|no|nr|num|number|code|barcode|name|submitter id|uuid)?( ch1)?|pid|usubjid"
 )
 _ID = re.compile(r"(.* )?(id|identifier|barcode|accession|uuid|index)|samples?( n(o|umber))?|unnamed.*")
+_NUMBERED = re.compile(r"(id|\b(no|nr|num|number|code|barcode|accession|name))$")
 # The surest signs of a batch come first.
 _TECHNICAL = [
     re.compile(rf"\b({words})(s|es|id|\d+)?\b")
@@ -99,8 +100,9 @@ def column_kind(texts: pd.Series, label: str = "", classes: Iterable[str] = ()) 
         A column that is named or spelt like these is about the same thing.
     """
     words, sizes = _words(str(texts.name)), texts.value_counts()
-    if batch_rank(str(texts.name)) < len(_TECHNICAL) and not _PATIENT.fullmatch(words):
-        return "technical"
+    if (rank := batch_rank(str(texts.name))) < len(_TECHNICAL) and not _PATIENT.fullmatch(words):
+        # A study id or a hospital number that hardly repeats is a patient's or a sample's.
+        return "id" if rank and _NUMBERED.search(words) and texts.count() <= 4 * len(sizes) else "technical"
     # "Case" or "patient" may just as well head a column of yes and no.
     if _PATIENT.fullmatch(words) and len(sizes) >= 3 and sizes.iloc[0] <= len(texts) / 2:
         return "patient"

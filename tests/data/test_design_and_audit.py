@@ -1,13 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from plat_core import InputError, load_cohort, simulate
 from plat_core.cli import main
 from plat_core.data.audit import audit_cohort
-from plat_core.data.cohort import Cohort
+from plat_core.data.cohort import Cohort, Measurements
 from plat_core.data.components import principal_components
 from plat_core.data.design import find_design
 from plat_core.figures.audit import batches_figure, components_figure
@@ -196,7 +198,7 @@ def faint_repeats(patients):
     return 0.3 * noise(patients.max() + 1, 400, seed=1)[patients] + noise(len(patients), 400)
 
 
-@pytest.mark.parametrize("name", ["MRN", "family", "tumour_id", "x"])
+@pytest.mark.parametrize("name", ["MRN", "family", "tumour_id", "x", "study_id", "Hospital No"])
 def test_a_column_whose_samples_resemble_each_other_is_a_grouping_under_any_name(name):
     patients = np.arange(90) // 3
     decoys = {"ward": np.arange(90) % 30, "age": 40 + patients // 2}
@@ -250,3 +252,27 @@ def test_a_shift_of_all_log_values_is_depth_and_one_of_some_genes_is_not():
     assert find_design(cohort_of(noise(60) + 0.8 * labels)).confounders == ["sample depth"]
     assert find_design(cohort_of(noise(60) + 2 * labels * (np.arange(200) < 60))).confounders == []
     assert find_design(cohort_of(noise(60) + 0.8 * labels), ignore=["sample depth"]).confounders == []
+
+
+def test_a_library_s_number_is_no_batch_although_the_classes_were_numbered_in_turn():
+    labels = np.arange(40) // 20
+    assert find_design(cohort_of(noise(40), labels=labels, library_id=np.arange(40))).confounders == []
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.integers(1, 30), st.integers(1, 150), st.sampled_from(["log", "counts", "linear"]), st.integers(0, 999)
+)
+def test_any_sheet_gives_a_design_with_or_without_labels(samples, genes, scale, seed):
+    generator = np.random.default_rng(seed)
+    cells = ["", "NA", "1", "2", "2.5", "2020-01-01", "yes", "b"]
+    names = ["batch", "patient", "scan_date", "rin", "x", "age", "detected genes"]
+    columns = {name: generator.choice(generator.choice(cells, 3), samples) for name in names}
+    columns["reads"] = np.where(generator.random(samples) < 0.3, np.nan, generator.random(samples))
+    values = generator.poisson(generator.choice([0.01, 30]), (samples, genes)).astype(float)
+    cohort = cohort_of(values, scale=scale, **columns)
+    bare = Measurements(expression=cohort.expression, samples=cohort.samples, scale=scale)
+    assert (len(find_design(bare).groups), find_design(bare).confounders) == (samples, [])
+    if samples >= 6:
+        design = find_design(cohort)
+        assert len(design.strata(cohort.labels)[0]) == len(audit_cohort(cohort, design).samples) == samples

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from plat_core.evaluation.intervals import compare_auc, estimate_auc
+from plat_core.evaluation.metrics import roc_auc
 from plat_core.evaluation.splits import Fold, Splits
 from plat_core.evaluation.validation import fit_fold, predict_fold
 from plat_core.inference.scores import standardise
@@ -46,8 +47,8 @@ def score_against(splits: Splits, probabilities: np.ndarray, reference: np.ndarr
 
 
 def score_panels(
-    name: str, options: ModelOptions, splits: Splits, *, progress: Progress = silent
-) -> tuple[pd.DataFrame, list[np.ndarray]]:
+    name: str, options: ModelOptions, splits: Splits, *, margin: float, progress: Progress = silent
+) -> tuple[pd.DataFrame, list[np.ndarray], dict[str, float]]:
     """Cross-validate panels of each size, with the genes chosen by each fold's own model.
 
     Returns
@@ -56,6 +57,9 @@ def score_panels(
         For each number of ``genes``, ``score_against`` the model on all genes.
     orders : list of ndarray
         Each fold's largest panel, as columns of the cohort in the order that they were added.
+    picked : dict
+        ``score_against`` it for the smallest panel within ``margin`` of it, with each fold's size picked on
+        the other folds.
     """
     sizes = np.unique(np.minimum(PANEL_SIZES, splits.values.shape[1]))
     whole, *panels = np.empty((len(sizes) + 1, len(splits.targets), len(splits.classes)))
@@ -68,7 +72,23 @@ def score_panels(
             probabilities[fold.test_rows] = predict_from_genes(fold, order[:size])
         orders.append(fold.preprocessor.kept_[order[: sizes[-1]]])
     scores = pd.DataFrame([score_against(splits, probabilities, whole) for probabilities in panels])
-    return scores.assign(genes=sizes), orders
+    return (
+        scores.assign(genes=sizes),
+        orders,
+        score_against(splits, _pick_sizes(splits, panels, whole, margin), whole),
+    )
+
+
+def _pick_sizes(splits: Splits, panels: Sequence[np.ndarray], whole: np.ndarray, margin: float) -> np.ndarray:
+    """Each fold's probabilities from the first panel that is good on the other folds, or else the best there."""
+    picked = np.empty_like(whole)
+    for fold in splits:
+        others = np.setdiff1d(np.arange(len(whole)), fold.test_rows)
+        bar, *areas = (
+            roc_auc(splits.targets[others], each[others], splits.folds[others]) for each in (whole, *panels)
+        )
+        picked[fold.test_rows] = panels[np.minimum(areas, bar - margin).argmax()][fold.test_rows]
+    return picked
 
 
 def learning_curve(

@@ -142,7 +142,21 @@ def test_the_smallest_good_panel_is_made_of_true_genes(run):
 def test_panels_chosen_from_noise_score_at_chance():
     noise = as_cohort(*planted(80, 2000, effect=0))
     splits = split_cohort(noise, classes=noise.classes)
-    assert score_panels("ridge", OPTIONS, splits)[0]["roc_auc"].mean() == pytest.approx(0.5, abs=0.12)
+    assert score_panels("ridge", OPTIONS, splits, margin=0)[0]["roc_auc"].mean() == pytest.approx(
+        0.5, abs=0.12
+    )
+
+
+def test_a_panel_s_quoted_score_does_not_gain_from_the_choice_of_its_size():
+    gains = []
+    for seed in range(8):
+        noise = as_cohort(*planted(40, 200, effect=0, seed=seed))
+        curve, _, picked = score_panels(
+            "ridge", OPTIONS, split_cohort(noise, classes=noise.classes), margin=-1
+        )
+        gains.append(np.array([curve["roc_auc"].max(), picked["roc_auc"]]) - curve["roc_auc"].mean())
+    best, quoted = np.mean(gains, axis=0)
+    assert quoted < 0.03 < 0.08 < best
 
 
 def test_classes_take_turns_to_fill_a_panel():

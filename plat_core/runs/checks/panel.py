@@ -17,12 +17,14 @@ def measure(trial: Trial) -> Findings:
     from plat_core.evaluation.panel import panel_order, score_panels
 
     run = trial.run
-    curve, orders = score_panels(trial.model, trial.options, run.splits, progress=trial.progress)
+    curve, orders, picked = score_panels(
+        trial.model, trial.options, run.splits, margin=MARGIN, progress=trial.progress
+    )
     tables = [gene_table(run, trial.model, name) for name in run.explained_classes]
     final = tables[0].index[panel_order(np.array([table["attribution"] for table in tables]))]
     fits = [final[: curve["genes"].max()], *map(trial.names, orders)]
     ranks = [(fit, rank, gene) for fit, genes in enumerate(fits) for rank, gene in enumerate(genes, start=1)]
-    record = {"roc_auc": curve["roc_auc"][0] - curve["change"][0]}
+    record = {"roc_auc": curve["roc_auc"][0] - curve["change"][0], "picked": picked}
     return record, {"curve": curve, "ranks": pd.DataFrame(ranks, columns=["fold", "rank", "gene"])}
 
 
@@ -54,15 +56,15 @@ def readings(run: Run, results: Results) -> list[str]:
     if run.caution(results.record["model"]):
         return ["From this run, no panel can be recommended."]
     if size is None:
-        return [
-            f"No panel of up to {curve.index.max()} genes is as good as all genes (AUC {whole:.3f}). The "
-            f"best, of {curve['roc_auc'].idxmax()}, has {curve['roc_auc'].max():.3f}."
-        ]
-    row, genes = curve.loc[size], name_some(panel_genes(run, results, size)["label"])
-    count = "1 gene is" if size == 1 else f"{size} genes are"
+        found = f"No panel of up to {curve.index.max()} genes is as good as all genes (AUC {whole:.3f})."
+    else:
+        count = "1 gene is" if size == 1 else f"{size} genes are"
+        genes = name_some(panel_genes(run, results, size)["label"])
+        found = f"{count} as good as all genes on this curve, to within {MARGIN} of the AUC ({genes})."
+    if not (picked := results.record.get("picked")):
+        return [found, "Run the check again for the score to expect of a panel that is picked so."]
     return [
-        f"{count} as good as all genes, to within {MARGIN} of the AUC: {row['roc_auc']:.3f} against "
-        f"{whole:.3f} ({genes}).",
-        f"The 95% interval of that difference is {row['change_low']:+.3f} to {row['change_high']:+.3f}. The "
-        "size was picked from this curve, so confirm the panel on new patients.",
+        found,
+        f"With its size picked on other patients, a panel scores {picked['roc_auc']:.3f} against {whole:.3f} for "
+        f"all genes (difference {picked['change_low']:+.3f} to {picked['change_high']:+.3f}).",
     ]

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 MOST_BATCH_FOLDS = 10
-# Classes can be compared if this share of the smaller, or this many of it, can be paired within strata.
-_LEAST_OVERLAP, _ENOUGH_PAIRS = 0.25, 8
+# To compare two classes, a share of the smaller must be paired within strata, between these two numbers.
+_LEAST_OVERLAP, _FEWEST_PAIRS, _ENOUGH_PAIRS = 0.25, 3, 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -109,9 +109,9 @@ class Resampling:
     def can_compare(self, inside: np.ndarray) -> bool:
         """Whether enough samples of the mask ``inside`` have a counterpart outside it in their stratum."""
         sizes = np.array([np.bincount(self.strata, weights=side) for side in (inside, ~inside)])
-        return bool(
-            sizes.min(axis=0).sum() >= np.clip(_LEAST_OVERLAP * sizes.sum(axis=1).min(), 1, _ENOUGH_PAIRS)
-        )
+        smaller = sizes.sum(axis=1).min()
+        needed = np.clip(_LEAST_OVERLAP * smaller, np.clip(smaller, 1, _FEWEST_PAIRS), _ENOUGH_PAIRS)
+        return bool(sizes.min(axis=0).sum() >= needed)
 
     def strata_for(self, inside: np.ndarray) -> np.ndarray | None:
         """The strata in which to measure a difference, or None if only a raw one can be had."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from plat_core.errors import InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Read when torch loads. Its threads otherwise spin for milliseconds while they wait for each other, and a fit
 # takes tens of times as long whenever another program is using one of the cores.

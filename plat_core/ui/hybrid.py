@@ -44,9 +44,7 @@ def show_attention(run: Run) -> None:
         )
         chart(figures.top_genes_figure(attention, run.gene_labels), key="hybrid-genes")
     if len(attention) < run.record["genes"]:
-        st.caption(
-            "BAH leaves out the genes that vary least or are mostly silent, so a known marker may be missing."
-        )
+        st.caption("BAH reads the genes that vary most, and any others that clearly mark a class.")
     genes = attention.assign(label=run.gene_labels).reset_index()
     table(genes, name="attention", column_order=list(_GENE_COLUMNS), column_config=_GENE_COLUMNS, height=250)
 

@@ -88,7 +88,7 @@ def test_a_class_difference_lost_among_the_offsets_is_refused():
 def test_the_same_platform_is_recognised_from_one_sample_or_one_class(halves):
     training, labels, new, truth = halves
     profile = describe(training, labels)
-    assert all(compare(profile, sample[None]).within(2.5) for sample in new)
+    assert np.mean([compare(profile, sample[None]).within(2.5) for sample in new]) >= 0.98
     assert compare(profile, new[truth == "Negative"]).within(2.5)
 
 

@@ -4,8 +4,11 @@ import streamlit as st
 
 from plat_core.data.cohort import Measurements
 from plat_core.errors import name_some
+from plat_core.evaluation.intervals import format_interval
 from plat_core.evaluation.metrics import METRICS
 from plat_core.figures.prediction import probabilities_figure
+from plat_core.models.registry import model_title
+from plat_core.runs.new_samples import held_models
 from plat_core.runs.predict import Prediction, predict, predict_without_training_libraries, validation_columns
 from plat_core.runs.store import Run, probability_columns
 from plat_core.runs.validation import Validation
@@ -29,16 +32,15 @@ def show_prediction(run: Run, prediction: Prediction) -> None:
     st.subheader("Predictions")
     counts = class_sizes(prediction.table["prediction"].dropna())
     st.write(f"{counts} — by {METHODS[prediction.method]}, from {prediction.genes_used:,} genes.")
+    st.write(plain(prediction.rule))
     bullets(prediction.notices)
     if prediction.validation:
         show_validation(prediction.validation)
     labels = prediction.validation.labels if prediction.validation else None
     chart(probabilities_figure(prediction.table, run.classes, run.shares, labels=labels))
-    st.caption(
-        "A sample gets the class whose probability is highest relative to that class's share in training, "
-        "so that a rare class is found as often as a common one. For research only."
-    )
+    st.caption("With these thresholds, a rare class is found as often as a common one. For research only.")
     bar = st.column_config.ProgressColumn(format="%.3f", min_value=0, max_value=1, color="gray")
+    number = st.column_config.NumberColumn(format="%.3f")
     shown = prediction.table.copy()
     if labels is not None:
         shown.insert(2, "true class", shown["sample"].map(labels))
@@ -46,7 +48,8 @@ def show_prediction(run: Run, prediction: Prediction) -> None:
         prediction.table,
         name="predictions",
         shown=shown,
-        column_config=dict.fromkeys(probability_columns(run.classes), bar),
+        column_config=dict.fromkeys(prediction.table.columns[2:], number)
+        | dict.fromkeys(probability_columns(run.classes), bar),
     )
     if missing := prediction.missing_genes:
         with st.expander(f"Missing genes ({len(missing):,}), most important first"):
@@ -56,21 +59,23 @@ def show_prediction(run: Run, prediction: Prediction) -> None:
 def show_validation(validation: Validation) -> None:
     metrics = validation.metrics
     with st.container(border=True):
-        st.write(f"**External validation** on {len(validation.labels):,} samples")
+        st.write(f"**{validation.title}**")
         with st.container(horizontal=True):
             for name in ("roc_auc", "balanced_accuracy", "sensitivity", "specificity"):
                 if not math.isnan(metrics[name]):
                     st.metric(METRICS[name], f"{metrics[name]:.2f}")
         if not math.isnan(metrics["roc_auc"]):
-            st.caption(
-                f"ROC-AUC's 95% interval: {metrics['roc_auc_low']:.2f} to {metrics['roc_auc_high']:.2f}."
-            )
+            interval = format_interval(metrics["roc_auc_low"], metrics["roc_auc_high"])
+            st.caption(f"ROC-AUC's 95% interval: {interval}.")
         st.dataframe(validation.confusion.add_prefix("Called ").rename_axis("True class"), width="content")
 
 
 def score(run: Run, measurements: Measurements) -> tuple[Prediction, str]:
     with st.container(horizontal=True):
         model = pick_model(run)
+        if model not in (held := held_models(run)) and held:
+            st.info(f"The run was exported without {model_title(model)}, so {model_title(held[0])} scores.")
+            model = held[0]
         label = None
         if columns := validation_columns(run, measurements):
             label = st.selectbox(

@@ -12,36 +12,40 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from plat_core.data.resemblance import class_means
+from plat_core.data.resemblance import class_means, describe, fewest_samples, recognise
+from plat_core.data.scale import detect_scale
 from plat_core.errors import InputError
 
-_FEWEST_GENES = 30
+_FEWEST_GENES, _FEWEST_SAMPLES = 30, 10
 _LEAST_AGREEMENT = 0.35
 _LARGEST_DOUBT = 0.4
-_CLASS_GENES = 100
-_SAMPLES_FOR_COHERENCE = 15
-_CLEAR_COHERENCE = 0.15
-_LEAST_COHERENCE_KEPT = 0.3
+_CLASS_GENES = 50
+_LEAST_COHERENCE = 0.65
+# Of the median sample's squared distance from the cohort's median.
+_FURTHEST = 3.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Alignment:
-    """Two cohorts on one footing.
+    """Two cohorts' ranks, which can be brought on one footing.
 
     Attributes
     ----------
     training, new : ndarray of float32, shape (samples, genes)
-    agreement : ndarray of shape (new samples,)
-        The correlation of each sample's ranks with those of the class that it is most like.
+    rows : ndarray of int
+        Which of the given samples ``new`` holds. Those that are unlike the others are left out.
+    foreign : bool
+        Whether there are ``platform_offsets`` to remove. If not, it was only the scale that differed.
     """
 
     training: np.ndarray
     new: np.ndarray
-    agreement: np.ndarray
+    rows: np.ndarray
+    foreign: bool
 
 
 def align(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> Alignment:
-    """Rank both cohorts' shared genes within each sample, and take the platform's offsets off the new one.
+    """Rank both cohorts' shared genes within each sample, and see that the new one can be aligned.
 
     Parameters
     ----------
@@ -53,42 +57,47 @@ def align(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> Alignmen
     Raises
     ------
     InputError
-        Where the two have too little in common for the result to be trusted.
+        Where the two have too little in common, or there is too little to tell, for a trustworthy result.
     """
     genes = training.shape[1]
     if genes < _FEWEST_GENES:
         raise InputError(
-            f"These samples are on another scale or platform than the training data, and share only {genes} "
-            f"genes with them. Aligning the two takes at least {_FEWEST_GENES}. Give a file with more of the "
-            "run's genes, processed as the training file was."
+            f"From {genes} genes, these samples cannot be told to be of the training platform and tissue. If "
+            f"they are, give at least {fewest_samples(genes, strict=True)} samples together, processed as the "
+            "training file was, or more of the run's genes. If they are from another platform, aligning them "
+            f"takes at least {_FEWEST_GENES} of the run's genes: give the whole file, and a run that has as many."
         )
+    rescaled = detect_scale(training) != detect_scale(new)
     training, new = rank_within_samples(training), rank_within_samples(new)
+    if rescaled and len(rows := np.flatnonzero(recognise(describe(training, labels), new, strict=True))):
+        return Alignment(training=training, new=new[rows], rows=rows, foreign=False)
+
     centroids = class_means(training, labels)
-    within = training - centroids[np.unique(labels, return_inverse=True)[1]]
     agreement = (_standardise(new.T).T @ _standardise(centroids.T)).max(axis=1) / genes
     _check_agreement(float(np.median(agreement)), genes)
+    rows = np.flatnonzero(_alike(new, centroids))
+    if len(rows) < _FEWEST_SAMPLES:
+        raise InputError(
+            "These samples cannot be told to be of the training platform and tissue, and another platform "
+            f"cannot be told from another tissue in fewer than {_FEWEST_SAMPLES} samples. Give at least "
+            f"{_FEWEST_SAMPLES} samples of one platform together, better 30, with all of their genes."
+        )
+    new = new[rows]
+    _check_doubt(training, labels, new)
+    _check_coherence(training, labels, new)
+    return Alignment(training=training, new=new, rows=rows, foreign=True)
 
-    middle = centroids.mean(axis=0)
-    contrasts = centroids - middle
-    # The platform's own profile is the training profile only in part, so that is a predictor too.
-    predictors = np.vstack([np.ones(genes), middle, contrasts]).astype(np.float64)
-    solver = np.linalg.pinv(predictors, rcond=1e-5)
+
+def platform_offsets(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """What the new samples' platform adds to each gene's rank, for the ranks of an ``Alignment``."""
+    centroids, within = _split_by_class(training, labels)
+    predictors = _predictors(centroids)
     average = new.mean(axis=0)
-    mix = (average @ solver)[2:]
-    scatter = (average - average @ solver @ predictors).std()
-    _check_doubt(scatter * np.linalg.norm(solver[:, 2:], axis=0), (within @ solver[:, 2:]).std(axis=0), genes)
-    _check_coherence(within, contrasts, new)
-
-    offsets = average - middle - mix @ contrasts
+    mix = (average @ np.linalg.pinv(predictors, rcond=1e-5))[2:]
+    offsets = average - predictors[1] - mix @ predictors[2:]
     # The average of a few samples differs by their own biology too; that share is no offset.
     biology = within.var(axis=0).mean() * (1 / len(new) + 1 / len(training))
-    offsets *= max(0.0, 1 - biology / max(np.mean(offsets**2), 1e-12))
-    new -= offsets
-    # Platforms also disagree on single genes. Noise keeps the model from leaning on a few of them, and from
-    # drawing its boundary tight around the class that varies least.
-    noise = min(offsets.std(), training.std(axis=0).mean())
-    training += noise * np.random.default_rng(0).standard_normal(training.shape, dtype=np.float32)
-    return Alignment(training=training, new=new, agreement=agreement)
+    return (offsets * max(0.0, 1 - biology / max(np.mean(offsets**2), 1e-12))).astype(np.float32)
 
 
 def rank_within_samples(values: np.ndarray) -> np.ndarray:
@@ -112,46 +121,67 @@ def _check_agreement(agreement: float, genes: int) -> None:
         raise InputError(
             "The genes that are high in the training samples are not the ones that are high in these "
             f"(correlation {agreement:.2f} over {genes:,} shared genes), so the two cannot be aligned. "
-            "Either the gene names do not belong to their rows, or one of the files holds z-scores or "
-            "log ratios, which hide how far a sample is from each class. Give values that were not centred "
-            "gene by gene."
+            "They are another tissue, or the gene names do not belong to their rows, or a file holds z-scores "
+            "or log ratios, which hide how far a sample is from each class. Give values that were not centred "
+            "gene by gene, with all of the file's genes."
         )
 
 
-def _check_doubt(errors: np.ndarray, spreads: np.ndarray, genes: int) -> None:
-    """Both are per class, in units in which a class lies 1 away from the others."""
+def _alike(new: np.ndarray, centroids: np.ndarray) -> np.ndarray:
+    """Which samples lie near the cohort's median, apart from any difference in class."""
+    residuals, contrasts = new - np.median(new, axis=0), centroids[1:] - centroids[0]
+    distances = np.mean((residuals - residuals @ np.linalg.pinv(contrasts) @ contrasts) ** 2, axis=1)
+    return distances <= _FURTHEST * np.median(distances)
+
+
+def _check_doubt(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> None:
+    """Refuse a cohort whose offsets hide its mix of classes."""
+    centroids, within = _split_by_class(training, labels)
+    predictors, average = _predictors(centroids), new.mean(axis=0)
+    solver = np.linalg.pinv(predictors, rcond=1e-5)
+    # Both are per class, in units in which a class lies 1 away from the others.
+    errors = (average - average @ solver @ predictors).std() * np.linalg.norm(solver[:, 2:], axis=0)
+    spreads = (within @ solver[:, 2:]).std(axis=0)
     if (errors > _LARGEST_DOUBT * np.hypot(0.5, spreads)).any():
         raise InputError(
-            f"These samples are from another platform, and over the {genes:,} shared genes the platforms "
-            "differ too much, and the classes too little, to tell where one class ends. Give a file with "
-            "more of the run's genes, or train on samples from this platform."
+            f"These samples are from another platform, and over the {len(average):,} shared genes the "
+            "platforms differ too much, and the classes too little, to tell where one class ends. Give a file "
+            "with more of the run's genes, or train on samples from this platform."
         )
 
 
-def _check_coherence(within: np.ndarray, contrasts: np.ndarray, new: np.ndarray) -> None:
-    """Refuse a cohort in which the genes that mark a class do not rise and fall together as in training.
+def _check_coherence(training: np.ndarray, labels: np.ndarray, new: np.ndarray) -> None:
+    """Refuse a cohort unless the genes that mark the classes rise and fall together as in training.
 
-    They do so even within one class, and on any platform, but not in a tissue that lacks the programme.
+    They do so even within one class, and on any platform, but not in a tissue that lacks the programme. The
+    measure is the integrative correlation: the correlation between the two cohorts' correlations of genes.
     """
-    if len(new) < _SAMPLES_FOR_COHERENCE:
-        return
-    effects = contrasts / np.maximum(within.std(axis=0), 1e-3)
-    expected, found = [], []
-    for effect in effects:
-        top = np.argsort(-np.abs(effect))[: min(_CLASS_GENES, len(effect) // 3)]
-        expected.append(_mean_correlation(within[:, top] * np.sign(effect[top])))
-        found.append(_mean_correlation(new[:, top] * np.sign(effect[top])))
-    if np.mean(expected) >= _CLEAR_COHERENCE and np.mean(found) < _LEAST_COHERENCE_KEPT * np.mean(expected):
+    centroids, within = _split_by_class(training, labels)
+    effects = np.abs(centroids - centroids.mean(axis=0)).max(axis=0) / np.maximum(within.std(axis=0), 1e-3)
+    markers = np.argsort(-effects)[:_CLASS_GENES]
+    pairs = np.triu_indices(len(markers), 1)
+    standardised = [_standardise(values[:, markers]) for values in (training, new)]
+    expected, found = _standardise(np.column_stack([(each.T @ each)[pairs] for each in standardised])).T
+    if (coherence := np.mean(expected * found)) < _LEAST_COHERENCE:
         raise InputError(
-            "The genes that tell the classes apart rise and fall together in the training samples (mean "
-            f"correlation {np.mean(expected):.2f}) but not in these ({np.mean(found):.2f}). These are "
-            "probably another tissue or disease, of which the run knows nothing. Train on samples like them."
+            "The genes that tell the classes apart do not clearly rise and fall together in these samples as "
+            f"they do in the training samples (likeness {coherence:.2f}, where {_LEAST_COHERENCE} is needed). "
+            "These may be of another tissue or disease, of which the run knows nothing: train on samples "
+            "like them. If they are not, give more samples together, of every class and with all their genes."
         )
 
 
-def _mean_correlation(values: np.ndarray) -> float:
-    genes = values.shape[1]
-    return float((_standardise(values).sum(axis=1).var() - genes) / (genes * (genes - 1)))
+def _split_by_class(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes' averages, and each sample's difference from its own."""
+    centroids = class_means(values, labels)
+    return centroids, values - centroids[np.unique(labels, return_inverse=True)[1]]
+
+
+def _predictors(centroids: np.ndarray) -> np.ndarray:
+    """Of a new cohort's average: a constant, the middle of the classes, and each one's difference from it."""
+    middle = centroids.mean(axis=0)
+    # The platform's own profile is the training profile only in part, so that is a predictor too.
+    return np.vstack([np.ones_like(middle), middle, centroids - middle]).astype(np.float64)
 
 
 def _standardise(values: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def probabilities_figure(
         True classes. Samples that were called otherwise are drawn as crosses.
     """
     scored = table.dropna(subset="prediction")
-    probabilities, calls = scored.iloc[:, 2:].to_numpy(), scored["prediction"].to_numpy()
+    probabilities, calls = scored.iloc[:, 2 : 2 + len(classes)].to_numpy(), scored["prediction"].to_numpy()
     places = pd.Index(classes).get_indexer(calls)
     two = len(classes) == 2
     shown = probabilities[np.arange(len(scored)), 1 if two else places]

@@ -1,15 +1,16 @@
 """Match new samples to a run's genes, and see whether its stored model can score them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
 from plat_core.data.cohort import Measurements
-from plat_core.data.resemblance import compare
+from plat_core.data.resemblance import recognise
 from plat_core.data.shared_genes import arrange_genes, take_genes
 from plat_core.errors import InputError, name_some
+from plat_core.models.registry import model_title
 from plat_core.runs.store import Run
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ Method = Literal["stored", "refitted", "aligned"]
 
 _NEARLY_ALL = 0.9
 _FEWEST_SHARED = 10
-# In the training samples' deviations.
-_SAME_PLATFORM, _UNUSUAL, _UNRECOGNISABLE = 2.5, 5, 12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -69,6 +68,8 @@ class Scoring:
         The model that takes the place of the run's own, if any.
     values : ndarray of shape (scored samples, genes)
         Ready for the model's ``predict_proba``, whose columns are the run's classes.
+    training : ndarray of shape (training samples, genes), or None
+        For a refit, the run's cohort on the scale of ``values``.
     rows : ndarray of int
         Which of the new samples those are. Empty and unrecognisable ones are left out.
     genes : ndarray of int
@@ -78,22 +79,10 @@ class Scoring:
     method: Method
     refit: "GeneClassifier | None"
     values: np.ndarray
+    training: np.ndarray | None
     rows: np.ndarray
     genes: np.ndarray
     notices: list[str]
-
-    def without_strangers(self, remoteness: np.ndarray, ids: pd.Index) -> "Scoring":
-        """Leave out the samples that are unrecognisable, and name those that are unusual."""
-        ids, known = ids[self.rows], remoteness <= _UNRECOGNISABLE
-        notices = self.notices + _not_scored(
-            ids[~known], "are unlike both the training samples and the others"
-        )
-        if len(unusual := ids[known & (remoteness > _UNUSUAL)]):
-            notices.append(
-                f"Samples unlike nearly all training samples, to read with care: {name_some(unusual)}."
-            )
-        values = self.values if known.all() else self.values[known]
-        return replace(self, values=values, rows=self.rows[known], notices=notices)
 
 
 def match_samples(run: Run, measurements: Measurements, model: str | None) -> Match:
@@ -104,10 +93,11 @@ def match_samples(run: Run, measurements: Measurements, model: str | None) -> Ma
     InputError
         Where there are too few of either.
     """
-    model = run.choose_model(model)
+    model, notices = _choose_model(run, model)
     stored, kept, ids = run.scorer(model), run.preprocessor.kept_, measurements.expression.index
     raw = arrange_genes(measurements, run.gene_index, lambda: run.symbols)
-    present, usable = _find_values(take_genes(raw, kept))
+    importance = stored.attributions_.mean(axis=0)
+    present, usable = _find_values(take_genes(raw, kept), importance)
     if present.sum() < min(_FEWEST_SHARED, len(kept)):
         raise InputError(
             f"The file has {present.sum()} of the run's {len(kept):,} genes, too few to predict from. The "
@@ -116,9 +106,8 @@ def match_samples(run: Run, measurements: Measurements, model: str | None) -> Ma
         )
     if not usable.any():
         raise InputError("Every sample is empty: its genes are mostly missing, or all have the same value.")
-    notices = _not_scored(ids[~usable], "are empty or lack most genes")
+    notices += not_scored(ids[~usable], "are empty or lack most of what the model goes by")
 
-    importance = stored.attributions_.mean(axis=0)
     missing = run.gene_index[kept[~present][np.argsort(-importance[~present], kind="stable")]].tolist()
     lost = importance[~present].sum() / (importance.sum() or 1)
     if missing:
@@ -145,22 +134,40 @@ def stored_scoring(run: Run, match: Match) -> Scoring | None:
         return None
     values = run.preprocessor.transform(match.raw, rows=match.rows)
     present = np.flatnonzero(match.present)
-    resemblance = compare(run.profile, take_genes(values, present), genes=present)
-    if not resemblance.within(_SAME_PLATFORM):
+    profile = run.profile.of_genes(present) if match.missing else run.profile
+    known = recognise(profile, take_genes(values, present))
+    if not known.any():
         return None
-    scoring = Scoring(
+    return Scoring(
         method="stored",
         refit=None,
-        values=values,
-        rows=match.rows,
+        values=values if known.all() else values[known],
+        training=None,
+        rows=match.rows[known],
         genes=run.preprocessor.kept_,
         notices=["The missing genes were given their training means."] if match.missing else [],
     )
-    return scoring.without_strangers(resemblance.remoteness, match.ids)
 
 
-def _find_values(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which genes the samples have, and which samples have values for at least half of those, not all alike."""
+def held_models(run: Run) -> list[str]:
+    """The run's models that can score: an export leaves out those that would give its patients away."""
+    return [name for name in run.models if run.has_patients or run.has(f"models/{name}")]
+
+
+def _choose_model(run: Run, name: str | None) -> tuple[str, list[str]]:
+    """The model of that name, or else the first that the run holds, with a notice if that is not its first."""
+    first = run.choose_model(name)
+    held = first if name else next(iter(held_models(run)), first)
+    if held == first:
+        return first, []
+    return held, [f"The run was exported without {model_title(first)}, so {model_title(held)} scores."]
+
+
+def _find_values(raw: np.ndarray, importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which genes the samples have, and which samples have values, not all alike, for half of those.
+
+    They must be half in number and half in ``importance``.
+    """
     gaps = np.isnan(raw)
     present, filled = np.ones(raw.shape[1], dtype=bool), np.ones(len(raw), dtype=bool)
     if gaps.any():
@@ -168,10 +175,12 @@ def _find_values(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         present = 2 * (len(raw) - gaps.sum(axis=0, dtype=np.int32)) >= max(1, (~gaps.all(axis=1)).sum())
         raw, gaps = (take_genes(each, np.flatnonzero(present)) for each in (raw, gaps))
         filled = 2 * gaps.sum(axis=1, dtype=np.int32) <= present.sum()
+        filled &= 2 * (gaps @ importance[present]) <= importance[present].sum()
     if present.sum() < _FEWEST_SHARED:
         return present, filled
     return present, filled & (np.fmax.reduce(raw, axis=1) > np.fmin.reduce(raw, axis=1))
 
 
-def _not_scored(ids: pd.Index, reason: str) -> list[str]:
+def not_scored(ids: pd.Index, reason: str) -> list[str]:
+    """A notice that names the samples, if there are any."""
     return [f"Samples that {reason} have no prediction: {name_some(ids)}."] if len(ids) else []

@@ -13,11 +13,13 @@ from plat_core.errors import InputError, name_some
 from plat_core.evaluation.metrics import call_classes
 from plat_core.models.registry import MODELS
 from plat_core.runs.exchange import opened_run
-from plat_core.runs.new_samples import Match, Method, Scoring, match_samples, stored_scoring
+from plat_core.runs.new_samples import Match, Method, Scoring, match_samples, not_scored, stored_scoring
 from plat_core.runs.store import Run, probability_columns
 
 if TYPE_CHECKING:
     from plat_core.runs.validation import Validation
+
+THRESHOLD = "threshold"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,8 +29,11 @@ class Prediction:
     Attributes
     ----------
     table : DataFrame
-        ``sample``, ``prediction``, then ``p_<class>`` for each class, in the file's order. A sample that
-        could not be scored has only its id.
+        ``sample``, ``prediction``, then ``p_<class>`` for each class, in the file's order. Then the
+        ``threshold`` for the second class of two, or else ``threshold_<class>`` for each. A sample that could
+        not be scored has only its id.
+    rule : str
+        How the calls follow from the probabilities, with the thresholds.
     method : {"stored", "refitted", "aligned"}
         The run's own model; one refitted on the shared genes; or one refitted on their ranks.
     genes_used : int
@@ -37,6 +42,7 @@ class Prediction:
     """
 
     table: pd.DataFrame
+    rule: str
     method: Method
     genes_used: int
     missing_genes: list[str]
@@ -54,7 +60,7 @@ def predict(
     run : Run, path or str
         A run, its folder, id or name, or an exported file.
     model : str, optional
-        One of the run's models; by default its first.
+        One of the run's models; by default the first that it holds.
     label : str, optional
         The sheet's column of true classes, for a validation. It has no effect on the predictions.
 
@@ -98,29 +104,60 @@ def _score(
     run: Run, measurements: Measurements, match: Match, scoring: Scoring, truth: np.ndarray | None
 ) -> Prediction:
     probabilities = (scoring.refit or match.stored).predict_proba(scoring.values)
-    notices, validation = match.notices + scoring.notices, None
-    if (verdict := run.verdict(match.model)).outcome in ("none", "confounded"):
-        notices.insert(0, f"Do not rely on these predictions. {verdict.headline}")
+    unlike = match.ids[np.setdiff1d(match.rows, scoring.rows)]
+    notices = match.notices + scoring.notices
+    notices += not_scored(unlike, "are unlike the others, as those of another tissue or platform are,")
+    validation = None
+    if caution := run.caution(match.model):
+        notices.insert(0, f"Do not rely on these predictions. {caution.text}")
     if truth is not None:
         # It needs SciPy, which takes a quarter of the command's time to import.
         from plat_core.runs.validation import validate
 
-        validation, left_out = validate(run, measurements, match, truth, scoring.rows, probabilities)
+        validation, left_out = validate(run, measurements, match, scoring, truth, probabilities)
         notices += left_out
 
     calls = [run.classes[call] for call in call_classes(probabilities, run.shares)]
     columns = {"prediction": calls} | dict(
         zip(probability_columns(run.classes), probabilities.T, strict=True)
     )
-    table = pd.DataFrame(columns, index=scoring.rows).reindex(pd.RangeIndex(len(match.ids)))
+    thresholds, rule = _thresholds(run)
+    table = pd.DataFrame(columns | thresholds, index=scoring.rows).reindex(pd.RangeIndex(len(match.ids)))
     table.insert(0, "sample", match.ids)
     return Prediction(
         table=table,
+        rule=rule,
         method=scoring.method,
         genes_used=len(scoring.genes) if scoring.refit else int(match.present.sum()),
         missing_genes=match.missing,
         notices=notices,
         validation=validation,
+    )
+
+
+def _thresholds(run: Run) -> tuple[dict[str, float], str]:
+    """The table's columns that say where a call changes, and the same in words."""
+    shares = dict(zip(run.classes, run.shares, strict=True))
+    if len(shares) == 2:
+        positive = run.classes[1]
+        return {THRESHOLD: shares[positive]}, (
+            f"A sample is called {positive} where p_{positive} is above the threshold {shares[positive]:.3f}, "
+            "that class's share in training."
+        )
+    listed = ", ".join(f"{name} {share:.3f}" for name, share in shares.items())
+    return {f"{THRESHOLD}_{name}": share for name, share in shares.items()}, (
+        "A sample is called the class whose probability is the largest multiple of its threshold, its share "
+        f"in training: {listed}."
+    )
+
+
+def is_prediction_table(columns: list[str]) -> bool:
+    """Whether these are the columns of a ``Prediction``'s table, of any run, with none added."""
+    first, rest = columns[:2], columns[2:]
+    probabilities = [name for name in rest if name.startswith("p_")]
+    thresholds = [name for name in rest if name.partition("_")[0] == THRESHOLD]
+    return (
+        first == ["sample", "prediction"] and len(probabilities) > 1 and [*probabilities, *thresholds] == rest
     )
 
 

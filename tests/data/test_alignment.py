@@ -7,9 +7,9 @@ from scipy.stats import norm, rankdata
 from sklearn.linear_model import LogisticRegression
 
 from plat_core import InputError
-from plat_core.data.alignment import align, rank_within_samples
+from plat_core.data.alignment import align, platform_offsets, rank_within_samples
 from plat_core.data.cohort import Measurements
-from plat_core.data.resemblance import compare, describe
+from plat_core.data.resemblance import describe, recognise
 from plat_core.data.shared_genes import arrange_genes
 
 
@@ -29,9 +29,9 @@ def halves(breast):
 
 def calls(training, labels, new):
     aligned = align(training, labels, new)
-    return (
-        LogisticRegression(C=0.01, class_weight="balanced").fit(aligned.training, labels).predict(aligned.new)
-    )
+    offsets = platform_offsets(aligned.training, labels, aligned.new)
+    model = LogisticRegression(C=0.01, class_weight="balanced").fit(aligned.training, labels)
+    return model.predict(aligned.new - offsets)
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=30))
@@ -49,11 +49,11 @@ def test_each_class_is_recognised_whatever_the_mix(halves, given_classes):
         assert np.mean(called[truth[chosen] == name] == name) > 0.75
 
 
-def test_single_samples_are_recognised(halves):
-    training, labels, new, truth = halves
-    chosen = np.r_[np.flatnonzero(truth == "Negative")[:8], np.flatnonzero(truth == "Positive")[:8]]
-    called = [calls(training, labels, sample[None])[0] for sample in on_another_platform(new)[chosen]]
-    assert np.mean(called == truth[chosen]) > 0.75
+@pytest.mark.parametrize("samples", [1, 9])
+def test_a_few_samples_of_another_platform_are_refused(halves, samples):
+    training, labels, new, _ = halves
+    with pytest.raises(InputError, match="Give at least 10 samples"):
+        align(training, labels, on_another_platform(new)[:samples])
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_data_that_would_give_nonsense_are_refused(halves, spoil, reason):
 
 def test_too_few_genes_are_refused(halves):
     training, labels, new, _ = halves
-    with pytest.raises(InputError, match="only 10 genes"):
+    with pytest.raises(InputError, match="From 10 genes"):
         align(training[:, :10], labels, new[:, :10])
 
 
@@ -88,8 +88,8 @@ def test_a_class_difference_lost_among_the_offsets_is_refused():
 def test_the_same_platform_is_recognised_from_one_sample_or_one_class(halves):
     training, labels, new, truth = halves
     profile = describe(training, labels)
-    assert np.mean([compare(profile, sample[None]).within(2.5) for sample in new]) >= 0.98
-    assert compare(profile, new[truth == "Negative"]).within(2.5)
+    assert np.mean([recognise(profile, sample[None]) for sample in new]) >= 0.98
+    assert recognise(profile, new[truth == "Negative"]).all()
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_the_same_platform_is_recognised_from_one_sample_or_one_class(halves):
 @pytest.mark.parametrize("samples", [1, 100])
 def test_another_platform_or_scale_is_noticed(halves, change, samples):
     training, labels, new, _ = halves
-    assert not compare(describe(training, labels), change(new)[:samples]).within(2.5)
+    assert not recognise(describe(training, labels), change(new)[:samples]).any()
 
 
 @pytest.mark.parametrize(("scale", "merged"), [("counts", 8), ("log", 4)])

@@ -41,7 +41,7 @@ def changed(cohort, change):
 
 
 def positive(prediction):
-    return prediction.table.iloc[:, -1].to_numpy()
+    return prediction.table.iloc[:, 3].to_numpy()
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +69,8 @@ def exported(run, tmp_path_factory):
 def test_the_same_platform_is_scored_by_the_stored_model(run, new, model):
     prediction = predict(run.folder, new, model=model)
     expected = run.model(model).predict_proba(run.preprocessor.transform(new.expression))
-    assert list(prediction.table) == ["sample", "prediction", "p_Negative", "p_Positive"]
-    np.testing.assert_allclose(prediction.table.iloc[:, 2:], expected, atol=1e-6)
+    assert list(prediction.table) == ["sample", "prediction", "p_Negative", "p_Positive", "threshold"]
+    np.testing.assert_allclose(prediction.table.iloc[:, 2:4], expected, atol=1e-6)
     assert ((prediction.table["prediction"] == "Positive") == (expected[:, 1] > run.shares[1])).all()
     assert (prediction.method, prediction.notices) == ("stored", [])
 

@@ -248,8 +248,9 @@ def _role(row: Mapping, kind: Kind, values: pd.Series, moving: Collection[str], 
             if determines or row["p_value"] < (_LEANING if moves else FALSE_ALARMS)
             else "technical"
         )
-    # With one value to a class, nothing in the data can show that a column is not the batch.
-    mirrors = determines and kind != "clinical" and values.nunique() <= classes
+    # With one value to a class, nothing in the data can show that a column is not the batch. But 0 and 1
+    # are how a label is coded.
+    mirrors = determines and kind != "clinical" and values.nunique() <= classes and set(values) != {"0", "1"}
     if mirrors or (moves and (determines or row["p_value"] < _LEANING)):
         return "confounder"
     return "defining" if determines else "covariate"

@@ -113,7 +113,9 @@ def column_kind(texts: pd.Series, label: str = "", classes: Iterable[str] = ()) 
     if _PERHAPS_TECHNICAL.search(words) or _holds_dates(texts):
         return "technical"
     spelt = {plain_form(name) for name in classes if len(name) > 2}
-    answers = all(leaning(value) or plain_form(value) in spelt for value in sizes.index)
+    answers = all(
+        (leaning(value) and not value.isdigit()) or plain_form(value) in spelt for value in sizes.index
+    )
     return "clinical" if answers else "unknown"
 
 

@@ -230,6 +230,7 @@ def test_a_repeating_column_is_seldom_taken_for_patients_by_chance(breast):
         ("when", ["07/01/2019", "30/06/2021"], "confounder"),
         ("RIN", [5.5, 8.5], "confounder"),
         ("code", ["A", "B"], "confounder"),
+        ("y", [0, 1], "defining"),
         ("code", ["Control", "Tumour"], "defining"),
         ("treatment_protocol_ch1", ["saline", "drug"], "defining"),
         ("status_code", [1, 2], "defining"),

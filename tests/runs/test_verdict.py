@@ -21,10 +21,10 @@ LEFT_OUT = Settings(models=("ridge",), leave_batch_out=True)
 
 
 @pytest.mark.parametrize("column", BATCH_COLUMNS)
-@pytest.mark.parametrize(("batches", "minority"), [(2, 0), (8, 0.15)])
+@pytest.mark.parametrize(("batches", "minority"), [(2, 0), (2, 0.1), (8, 0.15)])
 def test_batch_noise_is_confounded_whichever_column_holds_the_batch(column, batches, minority):
     cohort = with_batches(0, column=column, batches=batches, minority=minority, genes=200)
-    if column == "x7":
+    if (column, minority) == ("x7", 0):
         cohort = replace(cohort, samples=cohort.samples.assign(x7="k" + cohort.samples["x7"]))
     run = analyse(cohort, RIDGE)
     assert run.metrics["roc_auc"].item() > 0.75

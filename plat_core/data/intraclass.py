@@ -56,7 +56,7 @@ class Residuals:
         sizes = counts.sum(axis=1)
         # The classes' means have taken this much of the levels' freedom.
         freedom = len(sizes) - (counts**2 / np.outer(sizes, counts.sum(axis=0))).sum()
-        if min(freedom, self.freedom - freedom) < 0.5 or not self.total:
+        if freedom < 1e-6 or self.freedom - freedom < 0.5 or not self.total:
             return Intraclass()
         between = sizes @ np.square(level_means(self.values, levels)).sum(axis=1)
         ratio = between / freedom / max((self.total - between) / (self.freedom - freedom), 1e-12)

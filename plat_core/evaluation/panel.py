@@ -87,7 +87,7 @@ def _pick_sizes(splits: Splits, panels: Sequence[np.ndarray], whole: np.ndarray,
         bar, *areas = (
             roc_auc(splits.targets[others], each[others], splits.folds[others]) for each in (whole, *panels)
         )
-        picked[fold.test_rows] = panels[np.minimum(areas, bar - margin).argmax()][fold.test_rows]
+        picked[fold.test_rows] = panels[int(np.minimum(areas, bar - margin).argmax())][fold.test_rows]
     return picked
 
 

@@ -133,7 +133,7 @@ def _on_ranks(old: np.ndarray, targets: np.ndarray, new: np.ndarray) -> _Plan:
 def _cross_validate(model: GeneClassifier, plan: _Plan, run: Run, whole_area: float) -> float:
     """The refit's ROC-AUC on the run's own folds, if it is above chance and near ``whole_area``, the run's."""
     splits = run.splits
-    targets, groups = splits.targets, splits.groups
+    targets, groups = splits.targets, splits.resampling.units
     probabilities = np.zeros((len(targets), len(run.classes)))
     for fold in splits:
         learnt, tested = fold.training_rows, fold.test_rows

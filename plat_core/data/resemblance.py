@@ -130,7 +130,7 @@ def recognise(profile: Profile, values: np.ndarray, *, strict: bool = False) -> 
     # Several samples of the training platform give far more evidence than one, so more is asked of them.
     needed = _STRONG_EVIDENCE if strict else min(np.log(samples), genes / 5, _STRONG_EVIDENCE)
     if np.median(found.distances) <= (_SAME_PLATFORM if strict else _NEAR):
-        needed -= _allowance(genes) / samples
+        needed -= _allowance(genes, in_range=not strict and found.remoteness.max() <= _NEAR) / samples
     return within & (_log_bayes_factor(profile, offsets, samples) > needed)
 
 
@@ -149,13 +149,13 @@ def _find_outliers(profile: Profile, values: np.ndarray, remoteness: np.ndarray)
     return odd | (remoteness > _UNRECOGNISABLE)
 
 
-def _allowance(genes: int) -> float:
+def _allowance(genes: int, *, in_range: bool) -> float:
     """How far the log Bayes factor of one odd sample of the training platform may fall below zero.
 
     The factor takes genes for nearly independent, and so overstates the case over many. The bound follows the
-    oddest held-out samples of tcga_brca.
+    oddest held-out samples of thirty cohorts. Over thousands of genes, to be ``in_range`` in every way says more.
     """
-    return max(0, min((genes - 30) / 15, 6 + genes / 55))
+    return max(0, min((genes - 30) / 15, 6 + genes / 55)) + in_range * max(0, genes - 500) / 16
 
 
 def _log_bayes_factor(profile: Profile, offsets: np.ndarray, samples: int) -> float:

@@ -115,10 +115,10 @@ RECIPES = {
 }
 
 
-def choose_recipe(name: str, *, epochs: int | None = None, batch_size: int | None = None) -> Recipe:
-    if name not in RECIPES:
+def choose_recipe(name: str | Recipe, *, epochs: int | None = None, batch_size: int | None = None) -> Recipe:
+    if not isinstance(name, Recipe) and name not in RECIPES:
         raise InputError(f"There is no recipe called {name!r}. Choose from {', '.join(RECIPES)}.")
-    recipe = RECIPES[name]
+    recipe = name if isinstance(name, Recipe) else RECIPES[name]
     if epochs is not None:
         check_whole_number("epochs", epochs, MOST_EPOCHS)
         recipe = recipe.with_epochs(epochs)

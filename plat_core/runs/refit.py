@@ -1,7 +1,7 @@
 """Refit a run's model for samples that have other genes, or come from another platform."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from plat_core.errors import InputError
 from plat_core.evaluation.intervals import estimate_auc, format_interval
 from plat_core.models.base import GeneClassifier
 from plat_core.models.registry import model_title
+from plat_core.networks.recipes import choose_recipe
 from plat_core.runs.new_samples import Match, Method, Scoring
 from plat_core.runs.store import Run
 
@@ -68,6 +69,11 @@ def refitted_scoring(run: Run, match: Match) -> Scoring:
     if "device" in model.get_params():
         # The run may come from a machine with other hardware.
         model.set_params(device="auto")
+    if recipe := model.get_params().get("recipe"):
+        # A refit is never stored, and carries over better with all of the samples' coordinates.
+        model.set_params(
+            recipe=replace(choose_recipe(recipe), pooled_patients=1, coordinates_for_a_class=None)
+        )
     area = _cross_validate(model, plan, run, run.metrics.set_index("model").at[match.model, "roc_auc"])
     training, values = plan.prepare(np.arange(len(targets)))
     notices = [

@@ -36,8 +36,8 @@ def show_table(run: Run, genes: pd.DataFrame, *, by: str, of_class: str, search:
     ).selection.rows
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"{len(found):,} of {len(genes):,} genes. Tick a row to plot it. Used and Marker are ranks, which a "
-            "barely expressed gene does not get. Point at any heading for its meaning."
+            f"Showing {len(found):,} of {len(genes):,} genes. Tick a row to plot it. Barely expressed genes have "
+            "no rank; point at any heading for its meaning."
         )
         download_buttons(genes, name="genes")
     if picked and not run.has_patients:

@@ -24,7 +24,7 @@ from plat_core.ui.enrichment_libraries import library_box, library_source
 from plat_core.ui.enrichment_views import show_comparison
 from plat_core.ui.genes import WITHOUT_PATIENTS
 from plat_core.ui.memory import remembered
-from plat_core.ui.state import GENE
+from plat_core.ui.state import GENE, show_caution
 from plat_core.ui.text import plain
 from plat_core.ui.widgets import bullets, chart, clickable_chart, download_buttons, table
 from plat_core.ui.worker import in_worker
@@ -105,6 +105,7 @@ def show_new_sample(run: Run, measurements: Measurements, prediction: Prediction
         width=400,
     )
     if sample is not None:
+        show_caution(run, model)
         classes = run.explained_classes
         of_class = classes[0]
         if len(classes) > 1:

@@ -12,6 +12,7 @@ from plat_core.data.gene_sets import load_library
 from plat_core.evaluation.verdict import BEST_GENE, CHANCE, Context, judge
 from plat_core.runs.gene_evidence import evidence_table
 from plat_core.runs.report import render_report
+from plat_core.runs.story import STEPS
 from tests.cohorts import as_cohort, planted
 from tests.designs import BATCH_COLUMNS, with_batches, with_repeats, with_signal, with_uneven_depth
 from tests.runs.test_story_and_report import downloads, told, words
@@ -191,6 +192,7 @@ def test_all_that_names_the_genes_of_a_confounded_run_carries_one_caution(capsys
     text = run.caution().text
     assert (evidence_table(run)["caution"] == text).all()
     assert all(text in told(run)[step] for step in ("model", "genes", "pathways"))
+    assert run.caution().title in STEPS["genes"](run, "class1").figure.layout.title.text
     files = downloads(render_report(run))
     assert all(text in files[name].decode() for name in ("genes.csv", "pathways.csv"))
 

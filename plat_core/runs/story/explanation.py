@@ -18,7 +18,7 @@ from plat_core.runs.gene_lists import gene_table, ranking
 from plat_core.runs.pathways import planted_set
 from plat_core.runs.store import Run, probability_columns
 from plat_core.runs.story.directions import with_directions
-from plat_core.runs.story.step import Step, caution_or, has_signal, own_scores, quoted
+from plat_core.runs.story.step import Step, caution_or, has_signal, own_scores, quoted, under_caution
 
 _GENES, _PATHWAYS = "The genes", "The pathways"
 _GENES_SHOWN = 15
@@ -109,7 +109,9 @@ def tell_genes(run: Run, of_class: str) -> Step:
             f"Going by shuffled labels, {_describe_flukes(table['attribution_fdr'][top.index])}.",
             caution_or(run, remark),
         ],
-        gene_bars_figure(top, run.classes, of_class, x="Attribution", planted=run.planted_genes),
+        under_caution(
+            run, gene_bars_figure(top, run.classes, of_class, x="Attribution", planted=run.planted_genes)
+        ),
         ["Attribution", "FDR"],
     )
 
@@ -160,7 +162,7 @@ def tell_pathways(run: Run, of_class: str) -> Step:
                 run, "It is a lead to follow up, and no proof that the pathway drives the difference."
             ),
         ]
-    figure = enrichment_figure(shown, terms=8, planted=planted_set(run))
+    figure = under_caution(run, enrichment_figure(shown, terms=8, planted=planted_set(run)))
     names = [
         "<br>".join(textwrap.wrap(name, 32, break_long_words=False)) for name in figure.layout.yaxis.ticktext
     ]

@@ -55,6 +55,14 @@ def caution_or(run: Run, sentence: str) -> str:
     return caution.text if (caution := run.caution()) else sentence
 
 
+def under_caution(run: Run, figure: go.Figure) -> go.Figure:
+    """A chart of genes with any caution as its title, since it may be downloaded on its own."""
+    if caution := run.caution():
+        title = {"text": f"Caution: {caution.title}.", "font_size": 13, "y": 1, "yanchor": "top", "pad_t": 6}
+        figure.update_layout(title=title, margin_t=(figure.layout.margin.t or 30) + 30)
+    return figure
+
+
 def own_scores(run: Run) -> pd.DataFrame:
     scores = run.table("scores")
     return scores[scores["model"] == run.models[0]]

@@ -90,6 +90,6 @@ def read_genes(
     if called == 1:
         return "Only the top gene stands out from what shuffled labels give."
     return (
-        f"Of the top {called:,} genes, at most about {CALLED_FDR:.0%} are flukes, judged by labels that are "
-        f"shuffled{run.context.among}."
+        f"Of the top {called:,} genes, at most about {CALLED_FDR:.0%} are flukes, judged by shuffled labels"
+        f"{run.context.among}."
     )

@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
+from plat_core.data.blocks import gene_blocks
+
 _BLOCK_CELLS = 2**20
 
 
@@ -13,8 +15,7 @@ def correlate(values: np.ndarray, scores: np.ndarray, strata: np.ndarray | None 
     With ``strata`` it is the partial correlation: both lose their mean in each. Anything constant correlates 0.
     """
     scores = _unit_columns(scores.astype(np.float64), strata).astype(values.dtype)
-    width = max(64, _BLOCK_CELLS // len(values))
-    blocks = (values[:, start : start + width] for start in range(0, values.shape[1], width))
+    blocks = gene_blocks(values, cells=_BLOCK_CELLS)
     return np.hstack([scores.T @ _unit_columns(block, strata) for block in blocks])
 
 

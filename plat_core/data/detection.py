@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
+from plat_core.data.blocks import gene_blocks
 from plat_core.data.cohort import Measurements, Scale
 from plat_core.data.preprocessing import spread
 
-_BLOCK_CELLS = 2**19
 _SAMPLES_LOOKED_AT = 20
 _GENES_FOR_LEVEL = 1000
 _BROAD_SHARE = 0.05
@@ -26,9 +26,7 @@ def measure_samples(measurements: Measurements) -> pd.DataFrame:
     """
     values, parts = measurements.expression.to_numpy(), []
     lowest = np.fmin.reduce(values, axis=1)[:, None]
-    width = max(64, _BLOCK_CELLS // len(values))
-    for start in range(0, values.shape[1], width):
-        block = values[:, start : start + width]
+    for block in gene_blocks(values):
         finite = np.isfinite(block)
         total = block.sum(axis=1, dtype=np.float64, where=finite)
         parts.append([total, np.count_nonzero(block > lowest, axis=1), np.count_nonzero(finite, axis=1)])
@@ -74,8 +72,7 @@ def well_expressed(values: np.ndarray, scale: Scale, rows: np.ndarray, *, sample
     typical = np.nanquantile(above, 0.75)
     bar = np.nanmedian(floors) + np.clip(_FEWEST_READS * read, _LOWEST_BAR * typical, _HIGHEST_BAR * typical)
     bar = bar if base is None else math.log(bar, base)
-    width = max(64, _BLOCK_CELLS // len(values))
-    blocks = (values[:, start : start + width] for start in range(0, values.shape[1], width))
+    blocks = gene_blocks(values)
     return np.concatenate([np.count_nonzero((block >= bar)[rows], axis=0) >= samples for block in blocks])
 
 

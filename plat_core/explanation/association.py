@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtr
 
+from plat_core.data.blocks import gene_blocks
 from plat_core.data.cohort import explained_classes
 from plat_core.data.correlation import centre, contrast_weights, correlate, level_means
 from plat_core.data.false_discovery import benjamini_hochberg
@@ -15,7 +16,6 @@ from plat_core.evaluation.splits import Fold
 
 SHUFFLES = 200
 _CAUTION = 0.85
-_BLOCK_CELLS = 2**19
 _SQUARINGS = 4
 # It makes a shuffle that repeats the real labels count as a tie, whatever the rounding.
 _MARGIN = 1e-4
@@ -121,9 +121,9 @@ def t_test(values: np.ndarray, inside: np.ndarray, resampling: Resampling) -> np
     sizes = squares.sum(axis=1) ** 2 / np.square(squares).sum(axis=1)
     freedom, repeats = len(side) - strata.max() - 2, np.bincount(units)
 
-    width, blocks = max(64, _BLOCK_CELLS // len(values)), []
-    for start in range(0, values.shape[1], width):
-        means = level_means(values[:, start : start + width].astype(np.float64), cell_of_sample)[used]
+    blocks = []
+    for block in gene_blocks(values):
+        means = level_means(block.astype(np.float64), cell_of_sample)[used]
         differences = weights @ means
         residuals = centre(means, strata) - np.outer(contrast, differences)
         pulls = level_means(factors[:, None] * residuals, units)

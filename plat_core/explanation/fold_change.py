@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from plat_core.data.blocks import gene_blocks
 from plat_core.data.cohort import explained_classes
 from plat_core.data.correlation import contrast_weights
 from plat_core.data.detection import has_floor, log_base
 from plat_core.evaluation.splits import Fold
 
-_BLOCK_CELLS = 2**19
 # In units of the smallest value above zero. It keeps a gene that is silent in one class finite.
 _PRIOR = 0.5
 
@@ -30,9 +30,9 @@ def log2_fold_changes(whole: Fold, genes: pd.Index) -> pd.DataFrame:
     floors = 0 if base is None else base ** np.fmin.reduce(values, axis=1, keepdims=True).astype(float)
     depths = whole.preprocessor.depths(values, whole.training_rows)[:, None]
 
-    width, blocks, smallest = max(64, _BLOCK_CELLS // len(values)), [], np.inf
-    for start in range(0, values.shape[1], width):
-        block = values[:, start : start + width].astype(np.float64)
+    blocks, smallest = [], np.inf
+    for raw in gene_blocks(values):
+        block = raw.astype(np.float64)
         if is_linear:
             block = (block if base is None else base**block - floors).clip(min=0) / depths
             smallest = min(smallest, block.min(where=block > 1e-9, initial=np.inf))

@@ -9,7 +9,6 @@ from scipy.special import chdtrc
 from plat_core.data.correlation import correlate
 from plat_core.data.resampling import Resampling
 
-MISSING = "(missing)"
 FALSE_ALARMS = 0.01
 _LEAST_GAIN = 0.15
 # A slip or two in a large sheet leaves a column what it is.

@@ -5,12 +5,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from plat_core.data.components import Components
-from plat_core.data.confounding import MISSING
 from plat_core.data.sheet_columns import column_values
 from plat_core.figures import theme
 from plat_core.figures.theme import new_figure, plain
 
-_OTHER = "(other)"
+_MISSING, _OTHER = "(missing)", "(other)"
 _SYMBOLS = ("circle", "diamond", "square")
 _MOST_LEVELS = len(theme.PALETTE) * len(_SYMBOLS)
 # Beyond this, SVG makes a browser crawl; below it, SVG exports as vectors.
@@ -87,7 +86,7 @@ def batches_figure(batches: pd.Series, labels: pd.Series) -> go.Figure:
 
 def _add_samples(figure: go.Figure, x: np.ndarray, y: np.ndarray, ids: pd.Index, values: pd.Series) -> None:
     scatter = go.Scatter if len(x) <= _MOST_VECTOR_POINTS else go.Scattergl
-    shown = values.astype(object).where(values.notna(), MISSING)
+    shown = values.astype(object).where(values.notna(), _MISSING)
     hover = np.array([f"{plain(sample)}<br>{plain(value)}" for sample, value in zip(ids, shown, strict=True)])
 
     def add(chosen: np.ndarray, name: str, **marker: object) -> None:
@@ -107,13 +106,13 @@ def _add_samples(figure: go.Figure, x: np.ndarray, y: np.ndarray, ids: pd.Index,
 
     known = values.notna().to_numpy()
     if not known.all():
-        add(~known, MISSING, color=theme.GREY, symbol="x-thin-open")
+        add(~known, _MISSING, color=theme.GREY, symbol="x-thin-open")
     if values.dtype == float:
         bar = {"title": {"text": plain(values.name, width=20)}, "thickness": 12}
         add(known, "", color=values.to_numpy()[known], colorscale="Viridis", colorbar=bar)
         return
     levels = _commonest(values).to_numpy()
-    for place, (name, colour) in enumerate(theme.class_colours(set(levels) - {MISSING, _OTHER}).items()):
+    for place, (name, colour) in enumerate(theme.class_colours(set(levels) - {_MISSING, _OTHER}).items()):
         add(levels == name, name, color=colour, symbol=_SYMBOLS[place // len(theme.PALETTE)])
     if (levels == _OTHER).any():
         add(levels == _OTHER, _OTHER, color=theme.GREY)
@@ -124,4 +123,4 @@ def _add_samples(figure: go.Figure, x: np.ndarray, y: np.ndarray, ids: pd.Index,
 def _commonest(values: pd.Series) -> pd.Series:
     """The values, with those that there are no colours left for merged into one."""
     kept = values.value_counts().index[:_MOST_LEVELS]
-    return values.where(values.isin(kept), _OTHER).where(values.notna(), MISSING)
+    return values.where(values.isin(kept), _OTHER).where(values.notna(), _MISSING)

@@ -19,7 +19,7 @@ from plat_core.models.registry import model_title
 from plat_core.networks.recipes import RECIPES
 from plat_core.runs.folders import PATIENTS, WITHHELD, Results
 from plat_core.runs.gene_lists import NODE_SIZE
-from plat_core.runs.store import LONGEST_NAME, PROFILE, Run
+from plat_core.runs.store import LONGEST_NAME, PROFILE, SAMPLES, Run
 
 _FEWEST_PATIENTS = 3
 # A linear model is one weighted sum over all patients, and the forest's cuts lie on a coarse grid, between them.
@@ -93,7 +93,7 @@ def describe_withheld(run: Run) -> str:
 
 def without_ids(run: Run, text: str) -> str:
     """A file's name, or a name made from one, with SAMPLE in place of each of the run's sample ids."""
-    ids = run.row_names(f"{PATIENTS}/samples") if run.has_patients else []
+    ids = run.row_names(SAMPLES) if run.has_patients else []
     # A bare number is a part of too many innocent names.
     for name in sorted((name for name in ids if name in text and not name.isdigit()), key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "SAMPLE", text)

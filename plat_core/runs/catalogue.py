@@ -12,7 +12,7 @@ from plat_core.runs.store import Run
 
 def new_run_folder() -> Path:
     """A free place for a run under ``PLAT_HOME``."""
-    return home_folder("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+    return home_folder("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
 
 
 def run_folders() -> list[Path]:
